@@ -1,0 +1,33 @@
+"""Every error that the library raises on purpose."""
+
+
+class SelbiasError(Exception):
+    """Base of all our errors. The message is written for the user."""
+
+
+class InputError(SelbiasError, ValueError):
+    """The user's input cannot be used as it is."""
+
+
+class GraphError(InputError):
+    """The graph cannot be read, or is not a DAG."""
+
+
+class QueryError(InputError):
+    """The question does not fit the graph."""
+
+
+class DataError(InputError):
+    """The data cannot support the estimate."""
+
+
+class MissingExtraError(SelbiasError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class OutOfTimeError(SelbiasError, TimeoutError):
+    """The timeout passed before the search ended. This is neither a yes nor a no."""
+
+
+class CrossCheckError(SelbiasError):
+    """The solver and an independent procedure disagree, so no answer is given."""
