@@ -27,7 +27,7 @@ class OpenPath:
     """A path that `held` leaves open. `arrows[i]` joins `nodes[i]` to `nodes[i + 1]`.
 
     opened_by: for each collider on the path, the held node (itself or a descendant) that opens it.
-    kind: "confounding", "selection", "collider" (opened by adjustment) or "association".
+    kind: "confounding", "selection", "collider" (opened by adjustment) or "causal".
     """
 
     nodes: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Graph algorithms in plain Python. They share nothing with the rules, so they can check them."""

@@ -1,0 +1,108 @@
+"""Ancestry and d-separation in linear time."""
+
+from collections.abc import Collection, Container, Iterable, Mapping
+from copy import copy
+from itertools import chain
+
+from ..graph import Edge, SelectionGraph
+
+
+class Dag:
+    """A graph's adjacency lists, with a node of its own for the hidden cause of each `<->`."""
+
+    def __init__(self, graph: SelectionGraph) -> None:
+        prefix = "↔"
+        while graph.bidirected and any(name.startswith(prefix) for name in graph.nodes):
+            prefix += "↔"
+        self.hidden = {f"{prefix}{index}": pair for index, pair in enumerate(graph.bidirected)}
+        self.order = (*self.hidden, *graph.topological_order)
+        causes = ((cause, end) for cause, pair in self.hidden.items() for end in pair)
+        self._link(chain(graph.edges, causes))
+
+    def _link(self, edges: Iterable[Edge]) -> None:
+        self.parents: dict[str, list[str]] = {node: [] for node in self.order}
+        self.children: dict[str, list[str]] = {node: [] for node in self.order}
+        for parent, child in edges:
+            self.parents[child].append(parent)
+            self.children[parent].append(child)
+
+    def without_arrows(self, arrows: Iterable[Edge]) -> "Dag":
+        gone = set(arrows)
+        edges = ((parent, child) for child in self.order for parent in self.parents[child])
+        cut = copy(self)
+        cut._link(edge for edge in edges if edge not in gone)
+        return cut
+
+    def ancestors(self, nodes: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
+        """The nodes and their ancestors, by paths that do not enter `avoiding`."""
+        return _closure(nodes, self.parents, avoiding)
+
+    def descendants(self, nodes: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
+        """The nodes and their descendants, by paths that do not enter `avoiding`."""
+        return _closure(nodes, self.children, avoiding)
+
+    def walk(
+        self, sources: Iterable[str], held: Container[str], within: Container[str] | None = None
+    ) -> tuple[set[str], set[str]]:
+        """The nodes that open walks from `sources` enter from a child, and from a parent.
+
+        A walk passes through nodes that are not held, and bounces at held colliders. `within`
+        may confine it to an ancestral set that holds every node of interest.
+        """
+        within = self.parents if within is None else within
+        starts = set(sources)
+        from_child, from_parent = set(starts), set[str]()
+        rising, falling = list(starts), list(starts)
+        while rising or falling:
+            while rising:
+                for parent in self.parents[rising.pop()]:
+                    if parent not in from_child:
+                        from_child.add(parent)
+                        if parent not in held:
+                            rising.append(parent)
+                            falling.append(parent)
+            while falling:
+                for child in self.children[falling.pop()]:
+                    if child not in from_parent and child in within:
+                        from_parent.add(child)
+                        (rising if child in held else falling).append(child)
+        return from_child, from_parent
+
+    def connected(
+        self, sources: Iterable[str], held: Container[str], within: Container[str] | None = None
+    ) -> set[str]:
+        """Every node that is d-connected to a source, given the held nodes other than itself."""
+        from_child, from_parent = self.walk(sources, held, within)
+        return from_child | from_parent
+
+    def separated(self, left: Iterable[str], right: Iterable[str], held: Iterable[str]) -> bool:
+        return self.connected(left, set(held)).isdisjoint(right)
+
+    def minimal_separator(
+        self, left: Collection[str], right: Collection[str], held: set[str], allowed: set[str]
+    ) -> set[str] | None:
+        """A minimal part of `allowed` that, with `held`, separates the two sides; or None.
+
+        The two passes of Tian, Paz and Pearl (1998).
+        """
+        region = self.ancestors([*left, *right, *held])
+        separator = (allowed & region).difference(left, right, held)
+        for side, other in ((left, right), (right, left)):
+            reached = self.connected(side, held | separator, region)
+            if not reached.isdisjoint(other):
+                return None
+            separator &= reached
+        return separator
+
+
+def _closure(
+    nodes: Iterable[str], neighbours: Mapping[str, list[str]], avoiding: Container[str]
+) -> set[str]:
+    found = set(nodes)
+    pending = list(found)
+    while pending:
+        for node in neighbours[pending.pop()]:
+            if node not in found and node not in avoiding:
+                found.add(node)
+                pending.append(node)
+    return found
