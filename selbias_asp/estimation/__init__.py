@@ -1,0 +1,11 @@
+"""From an estimand and data to numbers. Everything here needs the `[data]` extra."""
+
+from importlib.util import find_spec
+
+from ..errors import MissingExtraError
+
+if _absent := [name for name in ("numpy", "pandas", "scipy", "statsmodels") if not find_spec(name)]:
+    raise MissingExtraError(
+        f"Working with data needs {', '.join(_absent)}. "
+        'In a clone of selbias-asp, run: pip install ".[data]"'
+    )

@@ -1,0 +1,67 @@
+"""Which level is exposed, and which is the case."""
+
+import numpy as np
+
+from ..errors import DataError
+from ..names import listed
+from .columns import TRUTH, Column, Integers, level_key
+from .values import Coding
+
+
+def code_exposure(column: Column, exposed: object = None, unexposed: object = None) -> Coding:
+    """The two levels to compare. 0/1, true/false and yes/no speak for themselves."""
+    return _code(column, exposed, unexposed, ("exposed", "unexposed"), may_lump=False)
+
+
+def code_outcome(
+    column: Column, case: object = None, noncase: object = None, *, may_lump: bool = False
+) -> Coding:
+    """The case and the non-case. With `may_lump`, all other levels may be non-cases together.
+
+    That is sound for a risk, but not for an odds ratio under selection on the outcome.
+    """
+    return _code(column, case, noncase, ("case", "noncase"), may_lump)
+
+
+def indicator(column: Column, coding: Coding) -> Integers:
+    """For each row, 1 at the coded level, 0 at the reference, and -1 at any other level."""
+    labels = np.array(column.labels, dtype=object)
+    reference = np.ones(len(labels)) if coding.reference is None else labels == coding.reference
+    by_level: Integers = np.where(labels == coding.level, 1, np.where(reference, 0, -1))
+    return by_level[column.codes]
+
+
+def _code(
+    column: Column, level: object, reference: object, options: tuple[str, str], may_lump: bool
+) -> Coding:
+    labels = column.labels
+    has = f"{column.name!r} has the levels {listed(labels, most=8)}"
+    if len(labels) < 2:
+        raise DataError(f"{column.name!r} is {labels[0]!r} for everyone: nothing can be compared.")
+    one, zero = (
+        None if asked is None else _find(labels, asked, f"{asked!r} ({option}) is no level: {has}.")
+        for asked, option in zip((level, reference), options, strict=True)
+    )
+    if one is not None and one == zero:
+        raise DataError(f"{one!r} cannot be both the {options[0]} and the {options[1]} level.")
+    if len(labels) == 2:
+        if one is None and zero is None and {TRUTH.get(level_key(x)) for x in labels} == {0, 1}:
+            one = _find(labels, 1, "")
+        other = dict(zip(labels, reversed(labels), strict=True))
+        one, zero = one or other.get(zero or ""), zero or other.get(one or "")
+    if one is None or (zero is None and not may_lump):
+        wanted = options[:1] if len(labels) == 2 or may_lump else options
+        flags = " and ".join(f"--{option} LEVEL" for option in wanted)
+        arguments = " and ".join(f"{option}=" for option in wanted)
+        raise DataError(f"{has}. Say which to compare, with {flags} ({arguments} in Python).")
+    return Coding(column.name, one, zero)
+
+
+def _find(labels: tuple[str, ...], asked: object, otherwise: str) -> str:
+    key = level_key(asked)
+    same = [text for text in labels if level_key(text) == key]
+    if not same and key in TRUTH and all(level_key(text) in TRUTH for text in labels):
+        same = [text for text in labels if TRUTH[level_key(text)] == TRUTH[key]]
+    if not same:
+        raise DataError(otherwise)
+    return same[0]

@@ -1,0 +1,56 @@
+"""Rows grouped by the combinations of levels that occur, and sums over those groups."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .columns import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Row i is in group `of[i]`. Groups are numbered from 0, in the order of their levels."""
+
+    of: Integers
+    count: int
+
+    @cached_property
+    def first(self) -> Integers:
+        """The first row of each group."""
+        first = np.zeros(self.count, dtype=np.intp)
+        first[self.of[::-1]] = np.arange(len(self.of))[::-1]
+        return first
+
+    @cached_property
+    def _membership(self) -> Any:
+        rows = len(self.of)
+        return sparse.csc_array((np.ones(rows), self.of, np.arange(rows + 1)), (self.count, rows))
+
+    def sum(self, values: Floats) -> Floats:
+        """Each group's total. A second axis, of replicates, is kept."""
+        totals: Floats = self._membership @ values
+        return totals
+
+    def spread(self, values: Floats) -> Floats:
+        """For each row, its group's total."""
+        return self.sum(values)[self.of]
+
+
+def group_rows(codes: Iterable[Integers], rows: int) -> Groups:
+    """Group `rows` rows by these columns of codes; with no columns they are one group."""
+    key, bound = np.zeros(rows, dtype=np.intp), 1
+    for column in codes:
+        levels = int(column.max(initial=0)) + 1
+        if bound * levels >= 2**62:
+            found, key = np.unique(key, return_inverse=True)
+            bound = len(found)
+        key, bound = key * levels + column, bound * levels
+    if bound <= 4 * rows:
+        present = np.bincount(key, minlength=bound) > 0
+        return Groups((np.cumsum(present) - 1)[key], int(present.sum()))
+    found, key = np.unique(key, return_inverse=True)
+    return Groups(key, len(found))
