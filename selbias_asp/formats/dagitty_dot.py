@@ -1,0 +1,226 @@
+"""Reading dagitty and DOT: what their statements mean."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from urllib.parse import unquote
+
+from ..errors import GraphError
+from ..graph import SelectionGraph
+from ..names import shown
+from .attributes import BARE, NOT_A_DAG, Link, is_mark, link_in, link_named, marks_in, position_in
+from .builder import Builder
+from .syntax import Group, Item, Name, Setting, Statement, parse, place
+from .tokens import HEADER
+
+_DEFAULTS = ("node", "edge", "graph")
+_WRAPPERS = ("dag", "digraph", "graph", "pdag", "cpdag", "flowchart")
+
+
+def read_dagitty_or_dot(text: str) -> SelectionGraph:
+    """The wrapper tells the two apart: ``digraph`` is DOT, and ``dag`` or none is dagitty."""
+    header = HEADER.match(text)
+    kind = header[1].lower() if header else "dag"
+    if kind in ("pdag", "cpdag", "mag", "pag"):
+        raise GraphError(f"This is a {kind.upper()}, not a DAG. {NOT_A_DAG}")
+    items = _inside_wrapper(parse(text)) if header else _without_wrapper(parse(text))
+    reader = _Reader(is_dot=kind.endswith("graph"))
+    reader.read(items, _Scope())
+    _refuse_split_names(items, reader.mentions)
+    return reader.graph.build()
+
+
+def _inside_wrapper(items: list[Item]) -> list[Item]:
+    rest = (item for item in items if isinstance(item, Statement | Setting))
+    body = next(item for item in rest if not _lone_name(item))
+    extra = next(rest, None) if _lone_group(body) else body
+    if extra is None and (group := _lone_group(body)):
+        return group.items
+    token = extra.token if isinstance(extra, Statement) else extra.key.token  # type: ignore[union-attr]
+    raise GraphError(f"{place(token)}: There is more text after the graph's closing }}.")
+
+
+def _without_wrapper(items: list[Item]) -> list[Item]:
+    """Refuse a title or a misspelt wrapper, which would pass for nodes."""
+    for item, following in pairwise(items):
+        if (name := _lone_name(item)) and (name.keyword in _WRAPPERS or _lone_group(following)):
+            raise GraphError(
+                f"{place(name.token)}: {name.text!r} is out of place. A graph starts with "
+                "dag { or digraph {, and only comments, which start with #, may come before."
+            )
+    return items
+
+
+def _lone_name(item: Item) -> Name | None:
+    if isinstance(item, Statement) and not item.arrows and not item.attributes:
+        end = item.ends[0]
+        return end[0] if isinstance(end, list) and len(end) == 1 else None
+    return None
+
+
+def _lone_group(item: Item) -> Group | None:
+    if isinstance(item, Statement) and not item.arrows and not item.attributes:
+        return item.ends[0] if isinstance(item.ends[0], Group) else None
+    return None
+
+
+def _refuse_split_names(items: list[Item], mentions: Counter[str]) -> None:
+    """``smoking -> lung cancer; lung cancer -> death`` is valid, but is not what was meant.
+
+    Text that runs all its statements together gives no such sign, and is read as it stands.
+    """
+    neighbours: dict[tuple[str, str], list[Name]] = {}
+    separated = False
+    for item, following in pairwise(items):
+        if not isinstance(item, Statement) or not isinstance(following, Statement):
+            separated = True
+            continue
+        left, right = item.ends[-1], following.ends[0]
+        if isinstance(left, list) and isinstance(right, list):
+            first, second = left[-1], right[0]
+            if first.token.line != second.token.line:
+                separated = True
+            elif first.keyword and second.keyword and not item.attributes:
+                neighbours.setdefault((first.text, second.text), []).append(first)
+    for words, found in neighbours.items():
+        always_together = len(found) == min(mentions[word] for word in words)
+        if separated and len(found) > 1 and always_together:
+            raise GraphError(
+                f'{place(found[0].token)}: Is "{" ".join(words)}" one name? Then put double '
+                f"quotes around it. If not, put a semicolon after {words[0]}."
+            )
+
+
+@dataclass
+class _Scope:
+    """A pair of braces: its nodes, and the defaults set in it."""
+
+    parent: "_Scope | None" = None
+    members: dict[str, None] = field(default_factory=dict)
+    marks: dict[str, bool] = field(default_factory=dict)
+    edge_attributes: dict[str, object] = field(default_factory=dict)
+    subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
+
+    def from_outside_in(self) -> Iterator["_Scope"]:
+        if self.parent:
+            yield from self.parent.from_outside_in()
+        yield self
+
+
+class _Reader:
+    def __init__(self, is_dot: bool) -> None:
+        self.is_dot = is_dot
+        self.graph = Builder()
+        self.mentions: Counter[str] = Counter()
+
+    def read(self, items: list[Item], scope: _Scope) -> None:
+        for item in items:
+            if isinstance(item, Setting) and is_mark(item.key.text):
+                raise GraphError(f"{place(item.key.token)}: {_misplaced(item.key.text)}")
+            if isinstance(item, Statement):
+                keyword = self._defaults_keyword(item)
+                ends = [] if keyword else [self._end(end, scope) for end in item.ends]
+                try:
+                    if keyword:
+                        self._set_defaults(keyword, item, scope)
+                    elif item.arrows:
+                        self._join(item, ends, scope)
+                    elif item.attributes:
+                        self._describe(item, ends[0])
+                except GraphError as error:
+                    raise GraphError(f"{place(item.token)}: {error}") from None
+
+    def _defaults_keyword(self, statement: Statement) -> str | None:
+        end = statement.ends[0]
+        if statement.arrows or isinstance(end, Group) or len(end) > 1:
+            return None
+        if end[0].keyword not in _DEFAULTS:
+            return None
+        # In dagitty, "Node [outcome]" is a variable, such as a lymph node.
+        is_variable = not statement.attributes or any(
+            value is BARE or is_mark(key) or key.lower() == "pos"
+            for key, value in statement.attributes
+        )
+        return end[0].keyword if self.is_dot or not is_variable else None
+
+    def _set_defaults(self, keyword: str, statement: Statement, scope: _Scope) -> None:
+        if keyword == "node":
+            scope.marks.update(marks_in(statement.attributes, short=True))
+            return
+        attributes = _without_marks(statement)
+        if keyword == "edge":
+            scope.edge_attributes.update(attributes)
+
+    def _end(self, end: list[Name] | Group, scope: _Scope) -> dict[str, None]:
+        """The nodes at one end of an arrow, which come into being here if they are new."""
+        if isinstance(end, Group):
+            inner = _Scope(scope)
+            if end.name is not None:
+                inner = scope.subgraphs.setdefault(end.name, inner)
+            self.read(end.items, inner)
+            members = inner.members
+        else:
+            members = {self._node(name, scope): None for name in end}
+        scope.members.update(members)
+        return members
+
+    def _node(self, name: Name, scope: _Scope) -> str:
+        if problem := self._problem_with(name):
+            raise GraphError(f"{place(name.token)}: {problem}")
+        self.mentions[name.text] += 1
+        if name.text not in self.graph.marks:
+            for outer in scope.from_outside_in():
+                self.graph.node(name.text, outer.marks)
+        return name.text
+
+    def _problem_with(self, name: Name) -> str | None:
+        if not name.text:
+            return "A name cannot be empty."
+        if "\n" in name.text and ("->" in name.text or "<-" in name.text):
+            return "This name runs over several lines. Is its closing quotation mark missing?"
+        if name.has_port and not self.is_dot:
+            return f"A colon follows {shown(name.text)}. Put double quotes around such a name."
+        if self.is_dot and name.keyword in _DEFAULTS:
+            return f"{name.text} is a keyword of DOT. Put double quotes around it."
+        return None
+
+    def _describe(self, statement: Statement, members: dict[str, None]) -> None:
+        marks = marks_in(statement.attributes, short=True)
+        attributes = {key.lower(): value for key, value in statement.attributes}
+        position = position_in(attributes, y_up=self.is_dot)
+        for key in members:
+            self.graph.node(key, marks, position)
+            if isinstance(exact := attributes.get("exact_name"), str):
+                self.graph.names[key] = unquote(exact)
+            if attributes.get("label") == "Unobserved Confounders":  # DoWhy's latent node
+                self.graph.marks[key].setdefault("latent", True)
+
+    def _join(self, statement: Statement, ends: list[dict[str, None]], scope: _Scope) -> None:
+        between = statement.ends[1:-1]
+        if not self.is_dot and any(isinstance(end, list) and len(end) > 1 for end in between):
+            raise GraphError(
+                "A comma between two arrows can be read in two ways. Write A -> B; C -> D for "
+                "two statements, or A -> {B C} -> D for a group."
+            )
+        attributes: dict[str, object] = {}
+        for outer in scope.from_outside_in():
+            attributes.update(outer.edge_attributes)
+        attributes.update(_without_marks(statement))
+        for arrow, (left, right) in zip(statement.arrows, pairwise(ends), strict=True):
+            written = Link.FORWARD if arrow == "->" else link_named(arrow.value)
+            link = link_in(attributes, written or Link.FORWARD)
+            self.graph.join(tuple(left), link, tuple(right))
+
+
+def _without_marks(statement: Statement) -> dict[str, object]:
+    """The attributes of edges or of the graph. dagitty drops a mark there without a word."""
+    others = [pair for pair in statement.attributes if pair[0].lower() != "bidirected"]
+    for role, holds in marks_in(others, short=True).items():
+        if holds:
+            raise GraphError(_misplaced(role))
+    return {key.lower(): value for key, value in statement.attributes}
+
+
+def _misplaced(mark: str) -> str:
+    return f"The mark {mark!r} is not on a node. Give it a statement of its own: NAME [{mark}]."

@@ -1,0 +1,188 @@
+"""Edge lists and adjacency matrices, as spreadsheets save them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from ..errors import GraphError
+from ..graph import SelectionGraph
+from ..names import listed, shown
+from .attributes import Link, link_in, truth
+from .builder import Builder, located
+from .limits import MOST_EDGES, limit_edges
+from .spreadsheet import Layout, Row, find_layout, records, rows
+
+_HEADERS = {"from": "to", "source": "target", "cause": "effect", "parent": "child"}
+_WEIGHTS = ("weight", "score", "value", "edge", "present")
+HEADER_HELP = (
+    "An edge list needs a header: from,to or source,target or cause,effect or parent,child."
+)
+
+
+def edge_list_layout(text: str) -> Layout | None:
+    """The layout, if the text has an edge list's header."""
+    layout = find_layout(text, [*_HEADERS, *_HEADERS.values()])
+    return layout if _end_columns(layout) else None
+
+
+def read_table(text: str) -> SelectionGraph:
+    layout = edge_list_layout(text)
+    if layout is None:
+        return _read_matrix(text)
+    # A matrix may have variables named cause and effect.
+    if len(layout.header) > 2 and text.count("\n") < len(layout.header) + 100:
+        labels = [cells[0] for _, cells in records(text, layout.separator, layout.line, GraphError)]
+        if sorted(labels[1:]) == sorted(filter(None, layout.header[1:])):
+            return _read_matrix(text)
+    return _read_edge_list(text, layout)
+
+
+def _end_columns(layout: Layout) -> list[tuple[str, str]]:
+    header = {name.casefold() for name in layout.header}
+    return [pair for pair in _HEADERS.items() if header.issuperset(pair)]
+
+
+def _read_edge_list(text: str, layout: Layout) -> SelectionGraph:
+    header = [name.casefold() for name in layout.header]
+    ends = [
+        name for pair in _end_columns(layout) for name in pair for _ in range(header.count(name))
+    ]
+    if len(ends) > 2:
+        raise GraphError(
+            f"Line {layout.line}: The columns {listed(ends)} could each be an end of the edges. "
+            "Keep one pair, and rename the others."
+        )
+    lines = text.split("\n")
+    if len(lines) > MOST_EDGES:
+        limit_edges(sum(1 for line in lines[layout.line :] if line.strip(",;| \t")))
+    lines[layout.line :] = _without_comments(lines, layout)
+    graph = Builder()
+    for line, cells in rows("\n".join(lines), layout, GraphError):
+        if [cell.casefold() for cell in cells] == header:  # two lists, one below the other
+            continue
+        others = dict(zip(header, cells, strict=True))
+        cause, effect = others.pop(ends[0]), others.pop(ends[1])
+        for name in filter(None, (cause, effect)):
+            graph.node(name)
+        with located(f"Line {line}"):
+            if cause and effect:
+                _refuse_zero_weight(others)
+                graph.join([cause], link_in(others), [effect])
+            elif not cause and (not effect or header.index(ends[0]) < header.index(ends[1])):
+                raise GraphError(
+                    f"The {ends[0]!r} cell is empty. Fill it in; a node without edges goes in "
+                    "that column, by itself."
+                )
+            elif layout.separator not in lines[line - 1] and re.search(
+                "[,;\t]|->|<-", cause or effect
+            ):
+                raise GraphError(f"The cells are not separated by {layout.separator!r}, as above.")
+    if not graph.marks:
+        raise GraphError(f"There are no edges below the header on line {layout.line}.")
+    return graph.build()
+
+
+def _without_comments(lines: list[str], layout: Layout) -> Iterable[str]:
+    """The lines below the header, with comments emptied. A name may start with # too."""
+    body = "\n".join(lines[layout.line :])
+    for number, line in enumerate(lines[layout.line :], start=layout.line + 1):
+        if line.lstrip().startswith(("#", "//")):
+            first, _, rest = line.partition(layout.separator)
+            if not rest.strip(layout.separator + " "):
+                line = ""
+            elif not re.search(
+                rf"{re.escape(layout.separator)} *{re.escape(first.strip())}(?!\w)", body
+            ):
+                raise GraphError(
+                    f"Line {number}: Is this a comment or an edge? Delete the line, or put "
+                    f"double quotes around the name {first.strip()!r}."
+                )
+        yield line
+
+
+def _refuse_zero_weight(cells: dict[str, str]) -> None:
+    for column in _WEIGHTS:
+        if (cell := cells.get(column)) and _is_edge(cell) is False:
+            raise GraphError(
+                f"The {column} is {cell}. Delete the row if there is no such edge, or the "
+                "column if there is."
+            )
+
+
+def _is_edge(cell: str) -> bool | None:
+    """Whether a cell stands for an edge; None if it says neither."""
+    if cell in ("", "0", ".", "-"):
+        return False
+    if (said := truth(cell)) is not None or cell in ("x", "X"):
+        return said is not False
+    try:
+        weight = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return weight != 0 if math.isfinite(weight) else None
+
+
+def _read_matrix(text: str) -> SelectionGraph:
+    (_, header), *body = _matrix_rows(text)
+    while not header[-1]:
+        header.pop()
+    size = len(body)
+    labels = [cells[0] for _, cells in body]
+    # R leaves the corner cell out, and pandas can leave the rows' names out.
+    corner, names = (header[0], header[1:]) if len(header) > size else ("", header)
+    labelled = len(header) > size or sorted(labels) == sorted(names)
+    if len(names) != size or not all(names):
+        raise GraphError(
+            f"This is neither an edge list nor an adjacency matrix. {HEADER_HELP} A matrix needs "
+            f"as many rows as named columns, but has {size:,} below {listed(header, most=4)}."
+        )
+    if len(set(names)) < size:
+        twice = next(name for name in names if names.count(name) > 1)
+        raise GraphError(f"Two columns are both named {shown(twice)}. {HEADER_HELP}")
+    numbered = any(labels == [str(first + row) for row in range(size)] for first in (0, 1))
+    if not labelled or (numbered and set(labels) != set(names)):
+        labels = names
+    elif missing := sorted(set(names).difference(labels)):
+        raise GraphError(
+            f"The column {shown(missing[0])} has no row of the same name, as it would in an "
+            f"adjacency matrix. {HEADER_HELP}"
+        )
+    # A corner such as "effect \ cause" says that the rows are the effects.
+    words = re.findall(r"\w+", corner.casefold())
+    link = Link.BACKWARD if words and words[0] in _HEADERS.values() else Link.FORWARD
+    graph = Builder()
+    for label, (line, cells) in zip(labels, body, strict=True):
+        graph.node(label)
+        with located(f"Line {line}"):
+            graph.join([label], link, _marked_columns(cells[labelled:], names))
+    return graph.build()
+
+
+def _matrix_rows(text: str) -> list[Row]:
+    """The header and the rows, without titles above them or comments."""
+    found = list(records(text, find_layout(text).separator, error=GraphError))
+    names = {cell for _, cells in found[:50] for cell in cells[1:]}
+    found = [row for row in found if row[1][0] in names or not row[1][0].startswith(("#", "//"))]
+    widths = [sum(map(bool, cells)) for _, cells in found[:50]]
+    wide = [index for index, width in enumerate(widths) if width > 1]
+    square = [index for index in wide if 0 <= widths[index] - (len(found) - index - 1) <= 1]
+    if not wide or len(found) < 2:
+        raise GraphError(f"This is neither an edge list nor an adjacency matrix. {HEADER_HELP}")
+    # Headers are rarely all numbers, and the last rows of a matrix can look square by chance.
+    named = [index for index in square if any(_is_edge(c) is None for c in found[index][1][1:])]
+    return found[(named or wide)[0] :]
+
+
+def _marked_columns(cells: list[str], names: list[str]) -> list[str]:
+    if any(cells[len(names) :]):
+        raise GraphError(f"The row has more cells than the header has names ({len(names):,}).")
+    marked = []
+    for name, cell in zip(names, cells, strict=False):
+        if (is_edge := _is_edge(cell)) is None:
+            raise GraphError(
+                f"In an adjacency matrix each cell is a number or empty, but {cell!r} stands "
+                f"under {shown(name)}. {HEADER_HELP}"
+            )
+        if is_edge:
+            marked.append(name)
+    return marked

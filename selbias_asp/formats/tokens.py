@@ -1,0 +1,32 @@
+"""The words of dagitty and DOT text, as regular expressions."""
+
+import re
+
+# Beyond ASCII, all but spaces, dashes, quotes, arrows and invisible characters can be in a name.
+LETTER = r"(?:[\w.]|[^\s\x00-\xa0«»\u200b\u200e-\u202f\u2190-\u21ff\u2212\u27f0-\u27ff\ufeff])"
+WORD = rf"(?:-(?=[\d.]))?{LETTER}++(?:[-–]{LETTER}++|['’]{LETTER}*+)*+"
+QUOTED = (
+    r'"(?:[^"\\]|\\[\s\S])*+"'
+    r'|[“”„](?:[^"“”\\]|\\[\s\S])*+["“”]'
+    r"|['‘](?:[^'’\n]|['’](?=\w))*+['’]"
+)
+COMMENT = r"(?:#|\/\/)[^\n]*+|\/\*[\s\S]*?\*\/"
+# Tetrad writes a PAG's circles as o. Unless refused, "A o-> B" would be read as A and o -> B.
+_CIRCLED = r'(?<=[\w"] )(?:o-[>o]|<-o)(?= [\w"])'
+ARROW = rf"{_CIRCLED}|[<@][-–—]++[>@]?|[-–—]++[>@]|--++|[→←↔]"
+
+_GAP = rf"(?:\s|{COMMENT})*+"
+HEADER = re.compile(
+    rf"{_GAP}(?:strict\b{_GAP})?(dag|digraph|graph|admg|pdag|cpdag|mag|pag)\b"
+    rf"{_GAP}(?:(?:{WORD}|{QUOTED}){_GAP})?\{{",
+    re.IGNORECASE,
+)
+"""The wrapper's opening, such as ``dag {`` or ``strict digraph G {``."""
+
+
+def unquoted(token: str) -> str:
+    """As in Graphviz, a backslash escapes a quote or a line end, and otherwise stands for itself."""
+    return re.sub(r"\\[\s\S]", lambda pair: _ESCAPES.get(pair[0], pair[0]), token[1:-1])
+
+
+_ESCAPES = {'\\"': '"', "\\“": '"', "\\”": '"', "\\\n": ""}

@@ -1,0 +1,89 @@
+"""Writing dagitty and DOT that read back as the same graph."""
+
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import quote
+
+from ..graph import ROLES, SelectionGraph
+
+_KEYWORDS = ("node", "edge", "graph", "subgraph")
+# Neither language has a way to write these between quotes.
+_UNQUOTABLE = re.compile(r'\A\Z|[\x00-\x1f]|(?<!\\)(?:\\\\)*+\\(?:["“”]|\Z)')
+
+
+def to_dagitty(graph: SelectionGraph) -> str:
+    """The graph as dagitty text, with its marks and positions.
+
+    >>> print(to_dagitty(SelectionGraph([("body mass", "Y")], outcome="Y")), end="")
+    dag {
+      Y [outcome]
+      "body mass"
+      "body mass" -> Y
+    }
+    """
+    ids = node_ids(graph, _dagitty_id)
+    lines = [
+        *_declarations(graph, ids, mark="{}", y_sign=1),
+        *(f"{ids[tail]} -> {ids[head]}" for tail, head in graph.edges),
+        *(f"{ids[one]} <-> {ids[other]}" for one, other in graph.bidirected),
+    ]
+    return "dag {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def to_dot(graph: SelectionGraph) -> str:
+    """The graph as plain DOT, with marks as attributes. `draw` writes DOT that is styled."""
+    ids = node_ids(graph)
+    lines = [
+        *_declarations(graph, ids, mark="{}=true", y_sign=-1),
+        *(f"{ids[tail]} -> {ids[head]}" for tail, head in graph.edges),
+        *(
+            f"{ids[one]} -> {ids[other]} [dir=both, style=dashed]"
+            for one, other in graph.bidirected
+        ),
+    ]
+    return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '\\"') + '"'
+
+
+def _dagitty_id(name: str) -> str:
+    plain = re.fullmatch("[A-Za-z0-9_.]+", name) and name.lower() not in _KEYWORDS
+    return name if plain else _quoted(name)
+
+
+def node_ids(graph: SelectionGraph, written: Callable[[str], str] = _quoted) -> dict[str, str]:
+    """How each node is written. One whose name cannot be quoted gets a stand-in."""
+    ids, taken = {}, set(graph.nodes)
+    for name in graph.nodes:
+        stand_in = name
+        if _UNQUOTABLE.search(name):
+            stand_in = re.sub(r"[\x00-\x1f\\]", "_", name) or "_"
+            while stand_in in taken:
+                stand_in += "_"
+            taken.add(stand_in)
+        ids[name] = written(stand_in)
+    return ids
+
+
+def node_attributes(graph: SelectionGraph, mark: str = "{}=true") -> dict[str, list[str]]:
+    """What must be written beside each node for it to read back: its marks, its exact name."""
+    attributes: dict[str, list[str]] = {name: [] for name in graph.nodes}
+    for role in ROLES:
+        for name in getattr(graph, role):
+            attributes[name].append(mark.format(role))
+    for name in filter(_UNQUOTABLE.search, graph.nodes):
+        attributes[name].append(f'exact_name="{quote(name)}"')
+    return attributes
+
+
+def _declarations(
+    graph: SelectionGraph, ids: dict[str, str], mark: str, y_sign: int
+) -> Iterator[str]:
+    positions = dict(graph.positions)
+    for name, attributes in node_attributes(graph, mark).items():
+        if name in positions:
+            x, y = positions[name]
+            attributes.append(f'pos="{x:.15g},{y * y_sign + 0.0:.15g}"')
+        yield f"{ids[name]} [{', '.join(attributes)}]" if attributes else ids[name]
