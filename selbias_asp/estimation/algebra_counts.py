@@ -1,0 +1,47 @@
+"""Cell totals with their sampling error, for the algebra and the bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Totals by cell, and each total's variance: the sum of its rows' squared weights."""
+
+    totals: Floats
+    variances: Floats
+
+    @classmethod
+    def of(cls, counts: ArrayLike) -> "Counts":
+        """Plain counts of people."""
+        totals = np.asarray(counts, dtype=np.float64)
+        return cls(totals, totals)
+
+    def summed(self, axis: int | tuple[int, ...]) -> "Counts":
+        return Counts(self.totals.sum(axis), self.variances.sum(axis))
+
+    def reshaped(self, *shape: int) -> "Counts":
+        return Counts(self.totals.reshape(shape), self.variances.reshape(shape))
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of one effective observation in each cell; in an empty cell, the usual one."""
+        usual = self.variances.sum() / self.totals.sum()
+        return quotient(self.variances, self.totals, usual)
+
+    @property
+    def sizes(self) -> Floats:
+        """Kish's effective number of observations in each cell."""
+        return self.totals / self.weights
+
+
+def quotient(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Floats:
+    """top / bottom, with `otherwise` where the bottom is zero."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    result: Floats = np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+    return result
