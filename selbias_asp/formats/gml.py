@@ -17,7 +17,7 @@ def read_gml(text: str) -> SelectionGraph:
     import networkx
 
     try:
-        parsed = networkx.parse_gml(_regular(text), label=None)
+        parsed = networkx.parse_gml(_regular(text), label="id")
     except networkx.NetworkXError as error:
         cause = re.sub(r"at \((\d+), \d+\)", r"on line \1", str(error).partition("\n")[0])
         raise GraphError(f"The GML cannot be read: {cause[:200]}.") from None

@@ -25,7 +25,7 @@ HEADER = re.compile(
 
 
 def unquoted(token: str) -> str:
-    """As in Graphviz, a backslash escapes a quote or a line end, and otherwise stands for itself."""
+    """As in Graphviz, a backslash escapes only a quote or a line end."""
     return re.sub(r"\\[\s\S]", lambda pair: _ESCAPES.get(pair[0], pair[0]), token[1:-1])
 
 

@@ -44,16 +44,16 @@ def to_dot(graph: SelectionGraph) -> str:
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + text.replace('"', '\\"') + '"'
 
 
 def _dagitty_id(name: str) -> str:
     plain = re.fullmatch("[A-Za-z0-9_.]+", name) and name.lower() not in _KEYWORDS
-    return name if plain else _quoted(name)
+    return name if plain else quoted(name)
 
 
-def node_ids(graph: SelectionGraph, written: Callable[[str], str] = _quoted) -> dict[str, str]:
+def node_ids(graph: SelectionGraph, written: Callable[[str], str] = quoted) -> dict[str, str]:
     """How each node is written. One whose name cannot be quoted gets a stand-in."""
     ids, taken = {}, set(graph.nodes)
     for name in graph.nodes:

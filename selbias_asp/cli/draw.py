@@ -1,0 +1,77 @@
+"""`selbias draw`: a picture of the graph, and of an answer."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import InputError, QueryError
+from ..graph import SelectionGraph
+from .options import Exit, Request, echo_json, names_option, shared_options
+
+if TYPE_CHECKING:
+    from ..render.scene import Highlight
+
+
+@click.command()
+@shared_options
+@click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+@click.option(
+    "--format",
+    type=click.Choice(["svg", "png", "pdf", "dot"], case_sensitive=False),
+    help="By default FILE's extension; else SVG, or DOT without the draw extra.",
+)
+@names_option("--set", "A member of a set to highlight, and with --target to check.")
+@click.option("--empty-set", is_flag=True, help="With --target, check the empty set.")
+@click.option("--no-legend", is_flag=True, help="Leave out the legend and the caption.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def draw(
+    request: Request,
+    output: str | None,
+    format: str | None,
+    set: tuple[str, ...],
+    empty_set: bool,
+    no_legend: bool,
+    force: bool,
+) -> int:
+    """Draw the graph as SVG, PNG, PDF or DOT.
+
+    With --target, the picture shows the set that recovers it, or the path that is in the way.
+    The exit status is 0 whenever a picture was made.
+    """
+    from ..render import picture
+
+    if set and empty_set:
+        raise QueryError("--set and --empty-set contradict each other.")
+    path = None if output == "-" else output
+    format = picture.format_for(path, format)
+    if path is not None and not force:
+        picture.refuse_existing(path)
+    if path is None and format in ("png", "pdf") and sys.stdout.isatty() and not request.as_json:
+        raise InputError(f"A terminal cannot show a {format.upper()}. Name a file with --output.")
+
+    graph = request.graph()
+    highlight = _highlight(request, graph, set if set or empty_set else None)
+    if request.given or request.no_given:
+        graph = graph.replace(adjusted=request.given)
+    drawn = picture.draw(
+        graph, highlight, path, format=format, legend=not no_legend, overwrite=force
+    )
+    if request.as_json:
+        echo_json(drawn.to_dict() if path is None else {"format": format, "path": path})
+    elif path is None:
+        click.echo(drawn.content, nl=False)
+    return Exit.YES
+
+
+def _highlight(
+    request: Request, graph: SelectionGraph, members: tuple[str, ...] | None
+) -> "Highlight":
+    if request.target is None and members != ():
+        return members
+    from .. import api
+
+    query = request.query()
+    if members is None:
+        return api.recover(graph, query, timeout=request.timeout)
+    return api.check(graph, query, members)

@@ -1,0 +1,40 @@
+"""`selbias show`: the graph as it was understood."""
+
+import click
+
+from ..errors import QueryError
+from .options import Exit, Request, echo_json, shared_options
+
+
+@click.command()
+@shared_options
+@click.option(
+    "--format",
+    "language",
+    type=click.Choice(["dagitty", "dot", "asp"], case_sensitive=False),
+    help="The language to write.  [default: dagitty]",
+)
+@click.option("--minimal", is_flag=True, help="With --format asp, ask for minimal sets only.")
+def show(request: Request, language: str | None, minimal: bool) -> int:
+    """Print the graph as it was understood, or its ASP program.
+
+    dagitty and DOT read back as the same graph. With --target, the ASP program holds that
+    question's rules too.
+    """
+    from ..formats import to_dagitty, to_dot
+
+    if minimal and (language != "asp" or request.target is None):
+        raise QueryError("--minimal goes with --format asp and a --target.")
+    if request.as_json and language == "asp":
+        raise QueryError("--json prints the graph, not its program. Leave out one of the two.")
+    graph = request.graph()
+    if request.as_json:
+        echo_json(graph.to_dict())
+    elif language == "asp":
+        from ..api import asp_program
+
+        query = request.query() if request.target else None
+        click.echo(asp_program(graph, query, minimal=minimal).rstrip("\n"))
+    else:
+        click.echo(to_dot(graph) if language == "dot" else to_dagitty(graph), nl=False)
+    return Exit.YES

@@ -1,0 +1,34 @@
+"""How each role looks in a picture. No two differ by colour alone."""
+
+from dataclasses import dataclass
+
+INK = "#333333"
+ALARM = "#c8321e"
+FONT = "Helvetica,Arial,sans-serif"
+
+
+@dataclass(frozen=True)
+class Style:
+    """Graphviz attributes, what they stand for, and how they look in words."""
+
+    meaning: str
+    look: str
+    attributes: str
+
+
+# The exposure's green and the outcome's blue are tints of dagitty's.
+EXPOSURE = Style("exposure", "slanted box", 'shape=polygon, skew=0.45, fillcolor="#dcea7a"')
+OUTCOME = Style("outcome", "hexagon", 'shape=hexagon, fillcolor="#9adcf5"')
+SELECTED = Style("selection", "double ring", 'peripheries=2, fillcolor="#e2d3f0"')
+LATENT = Style(
+    "unmeasured", "dashed ring", 'style="filled,dashed", fillcolor="#eeeeee", fontcolor="#555555"'
+)
+ADJUSTED = Style("adjusted", "thin box", "shape=box")
+CHOSEN = Style("in the set", "thick box", 'shape=box, penwidth=2.6, fillcolor="#ffd873"')
+
+BIDIRECTED = Style("hidden common cause", "dashed arrow", "dir=both, style=dashed")
+OPEN_PATH = Style("open path", "thick arrows", f'color="{ALARM}", penwidth=3, arrowsize=0.8')
+OPENING = Style("opens a collider", "dotted arrows", f'color="{ALARM}", penwidth=2.2, style=dotted')
+
+NODE_STYLES = (EXPOSURE, OUTCOME, SELECTED, LATENT, ADJUSTED, CHOSEN)
+EDGE_STYLES = (BIDIRECTED, OPEN_PATH, OPENING)
