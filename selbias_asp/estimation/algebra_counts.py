@@ -25,6 +25,14 @@ class Counts:
     def summed(self, axis: int | tuple[int, ...]) -> "Counts":
         return Counts(self.totals.sum(axis), self.variances.sum(axis))
 
+    def gathered(self, into: Indices, cells: int = 0) -> "Counts":
+        """Each cell added to the new cell that `into` names."""
+        totals, variances = (
+            np.asarray(np.bincount(into.ravel(), part.ravel(), cells), dtype=np.float64)
+            for part in (self.totals, self.variances)
+        )
+        return Counts(totals, variances)
+
     def reshaped(self, *shape: int) -> "Counts":
         return Counts(self.totals.reshape(shape), self.variances.reshape(shape))
 

@@ -13,10 +13,8 @@ from ..errors import DataError
 from .algebra_counts import Floats
 from .algebra_likelihood import Likelihood, System
 from .algebra_measures import Functional
-from .algebra_search import Objective, descend
+from .algebra_search import DENSE_LIMIT, Objective, descend
 from .rank import rank_test
-
-_STARTS = 3
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ class Fit:
         if not found:
             raise DataError(
                 "No distribution that the graph allows comes near both the sample and the "
-                "population table. Check that they describe the same population, in the same coding."
+                "population table. Check that they describe one population, in the same coding."
             )
         return min(found, key=lambda point: model.deviance(point)[0])
 
@@ -138,8 +136,9 @@ class Fit:
             (0.9 * point + 0.1 * middle for point in self._outposts), key=lambda p: signed(p)[0]
         )
         least, searches = min(map(reached, self._outposts)), 0
+        enough = 9 if model.size <= DENSE_LIMIT // 2 else 2
         for start in _spread(starts):
-            if searches == _STARTS or least <= sign * limit:
+            if searches == enough or least <= sign * limit:
                 break
             point = descend(model, _rescaled(signed, start), start, self.ceiling)
             if point is not None:

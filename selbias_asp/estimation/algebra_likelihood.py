@@ -71,7 +71,7 @@ class Likelihood:
         self.size = self.counted + self.anchors - 1
 
         # An anchor that the sample never shows has any P*(i, rest | a), at no cost.
-        self.unseen = ~sample.totals.any(axis=(0, 2))
+        self.unseen = sample.totals.sum(axis=(0, 2)) == 0
         self.free = np.zeros(self.counted, dtype=bool)
         self.free[: self.cells] = np.broadcast_to(self.unseen[:, None], self.shape).ravel()
         self.origin = np.where(self.free, 1.0, self.observed)
@@ -105,7 +105,8 @@ class Likelihood:
         return np.concatenate([counts, along])
 
     def shares(self, point: Floats) -> Floats:
-        return self.centre + self.axes @ point[self.counted :]
+        shares: Floats = self.centre + self.axes @ point[self.counted :]
+        return shares
 
     def state(self, point: Floats) -> State:
         totals = (self.origin + self.step * point[: self.counted]) * self.weights
@@ -149,7 +150,8 @@ class Likelihood:
 
     def room(self, point: Floats) -> Floats:
         """How far each P(a) is above its least value. It must not be negative."""
-        return (self.shares(point) - LEAST_SHARE) / self._axis_lengths
+        room: Floats = (self.shares(point) - LEAST_SHARE) / self._axis_lengths
+        return room
 
     def joint(self, point: Floats, *, exact_zeros: bool = False) -> Floats:
         """The population's P(i, a, rest), up to a constant factor."""

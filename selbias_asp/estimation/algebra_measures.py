@@ -83,7 +83,8 @@ class Layout:
         concordant, size = np.isin(corner, (0, 3)), 4 * (strata.max() + 1)
 
         def terms(joint: Floats) -> tuple[float, Floats, float, Floats]:
-            tables = np.bincount(4 * strata + corner, joint[inside], size).reshape(-1, 4)
+            tables = np.bincount(4 * strata + corner, joint[inside], size).astype(float)
+            tables = tables.reshape(-1, 4)
             totals = np.maximum(tables.sum(axis=1), 1e-300)
             opposite = tables[strata, 3 - corner]
 

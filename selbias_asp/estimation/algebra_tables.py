@@ -87,13 +87,13 @@ def tabulate(
     mass, squares = cells.mass, cells.squares
     if cells.kind == "exact":
         mass = squares = mass * _size_for_precision(cells)
-    counts = Counts(*(np.bincount(place, part, prod(shape)) for part in (mass, squares)))
+    counts = Counts(mass, squares).gathered(place, prod(shape))
 
     table = None
     if population is not None:
         known = sides[1]
         squares = known.squares * (known.kind != "exact")
-        table = Counts(*(np.bincount(level_of[1], part) for part in (known.mass, squares)))
+        table = Counts(known.mass, squares).gathered(level_of[1])
     level, *others = (axis.reshape(shape) for axis in np.indices(full))
     codes = {name: at[levels.first][level] for name, at in zip(instruments, stacked, strict=True)}
     codes.update(zip(sizes, others, strict=True))

@@ -1,0 +1,305 @@
+"""Bounds on a causal effect under non-compliance, with or without selection."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, QueryError
+from ..graph import SelectionGraph
+from ..names import Names, as_names, joined, listed, shown
+from ..query import Effect, resolve
+from .algebra_counts import Counts
+from .algebra_tables import Tables, tabulate
+from .bounds_graph import require_instrument, selection_anchors
+from .cells import Cells, CountColumn, read_cells, read_population
+from .coding import code_exposure, code_outcome
+from .rank import SIGNIFICANCE, RankTest, rank_test
+from .response_types import Box, Trial
+from .sheets import Data
+from .values import Coding, Measure, Measures, _Value
+
+MOST_UNKNOWNS = 20_000
+WIDENED = "bounds, widened for sampling error"
+
+
+@dataclass(frozen=True)
+class BoundsMisfit(_Value):
+    """How far the data are from the nearest distribution that the model allows.
+
+    standard_errors: the largest move of any observed share; 0 if the model allows the data.
+    p_value: at most the chance of so large a misfit from sampling alone.
+    """
+
+    standard_errors: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Bounds(_Value):
+    """What the data and the graph allow the causal effect to be.
+
+    measures: each measure's bounds, as `low` and `high`. Empty if the data contradict the model.
+    confidence_limits: the bounds, widened for sampling error. Empty without a sample size.
+    anchors: which of the exposure and the outcome selection depends on.
+    rank: the test of P*(instrument | anchors); None if selection needs no correction.
+    """
+
+    quantity: str
+    measures: Mapping[str, Measure]
+    confidence_limits: Mapping[str, Measure]
+    contradicted: bool
+    misfit: BoundsMisfit
+    instrument: tuple[str, ...]
+    exposure: Coding
+    outcome: Coding
+    size: float | None
+    anchors: tuple[str, ...]
+    rank: RankTest | None
+    selection_probability: float | None
+    confidence: float
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        from ..render.bounds_report import bounds_text
+
+        return bounds_text(self)
+
+    def _repr_html_(self) -> str:
+        from ..render.bounds_report import bounds_html
+
+        return bounds_html(self)
+
+
+def bounds(
+    graph: SelectionGraph,
+    data: Data,
+    instrument: Names,
+    *,
+    count: CountColumn = None,
+    weights: str | None = None,
+    exposure: str | None = None,
+    outcome: str | None = None,
+    population: Data | None = None,
+    population_count: CountColumn = None,
+    population_weights: str | None = None,
+    population_size: float | None = None,
+    instrument_distribution: Mapping[Any, float] | None = None,
+    selection_probability: float | None = None,
+    exposed: object = None,
+    unexposed: object = None,
+    case: object = None,
+    confidence: float = 0.95,
+    decimal: str | None = None,
+) -> Bounds:
+    """Balke-Pearl bounds on the effect of the exposure, from one or more instruments.
+
+    `data` is a data frame or a CSV file, read as `estimate` reads it. If selection depends on the
+    exposure or the outcome, the instrument's distribution before selection is needed: either a
+    `population` table, or `instrument_distribution` such as ``{0: 0.5, 1: 0.5}``.
+    `selection_probability` is P(S=1), the share of the population that selection lets through.
+
+    >>> import pandas as pd, selbias_asp as sb
+    >>> trial = sb.SelectionGraph([("z", "x"), ("x", "y")], bidirected=[("x", "y")])
+    >>> lipid = pd.DataFrame({"z": [0, 0, 1, 1, 1, 1], "x": [0, 0, 0, 0, 1, 1],
+    ...                       "y": [0, 1, 0, 1, 0, 1], "n": [158, 14, 52, 12, 23, 78]})
+    >>> found = sb.bounds(trial, lipid, "z", exposure="x", outcome="y", count="n")
+    >>> round(found.measures["risk_difference"].low, 4)
+    0.3913
+    """
+    problem = resolve(graph, Effect(exposure, outcome, given=()))
+    if len(problem.exposure) > 1 or len(problem.outcome) > 1:
+        ends = listed(problem.exposure + problem.outcome)
+        raise QueryError(f"The bounds take one exposure and one outcome, but {ends} are named.")
+    (x,), (y,), z = problem.exposure, problem.outcome, as_names(instrument)
+    require_instrument(graph, z, x, y)
+    anchors = selection_anchors(graph, z, x, y)
+    if not isinstance(confidence, Real) or not 0.5 <= confidence < 1:
+        raise DataError(f"The confidence is a level such as 0.95, not {confidence!r}.")
+    share = selection_probability
+    if share is not None and (not isinstance(share, Real) or not 0 < share <= 1):
+        raise DataError(f"P(S=1) is a probability above 0 and at most 1, not {share!r}.")
+
+    if instrument_distribution is not None:
+        if population is not None:
+            raise DataError("Give the instrument's distribution or a population table, not both.")
+        population, population_count = _as_table(instrument_distribution, z)
+    supplied = population is not None or share is not None
+    if supplied and not graph.selected:
+        raise QueryError(
+            "The instrument's distribution and P(S=1) serve to correct for selection, but the "
+            "graph has no selection node. Mark one, as in S [selected], or leave them out."
+        )
+    if anchors and population is None:
+        raise DataError(
+            f"Selection depends on {listed(anchors)}, so the sample does not show how "
+            f"{listed(z)} is distributed in the population, and the bounds need that. Give it with "
+            "--population FILE or --instrument-probability LEVEL=P (population= or "
+            "instrument_distribution= in Python). In a trial it is the allocation ratio."
+        )
+
+    sample = read_cells(data, [*z, x, y], count=count, weights=weights, decimal=decimal)
+    sample = _recognise_arm_proportions(sample, z, bool(anchors))
+    notes, table = list(sample.notes), None
+    if anchors and population is not None:
+        table = read_population(
+            population,
+            z,
+            count=population_count,
+            weights=population_weights,
+            size=population_size,
+            decimal=decimal,
+        )
+        notes += table.notes
+    elif graph.selected:
+        unused = ", and what was given about the population is not used" if supplied else ""
+        notes.append(f"Selection leaves P({joined((x, y))} | {joined(z)}) as it is{unused}.")
+    treated = code_exposure(sample.columns[x], exposed, unexposed)
+    diseased = code_outcome(sample.columns[y], case, may_lump=True)
+    trial = _trial(tabulate(sample, table, z, (), (x, y)), z, x, y, anchors, share)
+
+    errors = trial.misfit()
+    misfit = BoundsMisfit(errors, trial.p_value(errors))
+    contradicted = misfit.p_value < SIGNIFICANCE
+    rank = rank_test(_by_anchor(trial)) if anchors else None
+    measures = limits = Measures()
+    if not contradicted:
+        case_code = sample.levels(y).index(diseased.level)
+        arms = (sample.levels(x).index(str(at)) for at in (treated.level, treated.reference))
+        risks = [trial.risk(arm, case_code) for arm in arms]
+        # The box is never so small that the model has no distribution in it.
+        box = trial.confidence_box(max(confidence, 1 - misfit.p_value))
+        measures = limits = _ranges(trial, box, risks, WIDENED)
+        if rank and _has_rank_from_noise(sample, _by_anchor(trial), rank):
+            notes.append(
+                f"The data show rank {rank.shown} of {rank.needed} in P*({joined(z)} | "
+                f"{joined(anchors)}). Solving for the rest would mistake sampling error for "
+                "information, so the bounds are the confidence limits."
+            )
+        else:
+            measures = _ranges(trial, trial.nearest(), risks, "Balke-Pearl bounds")
+            limits = _spanning(limits, measures)
+        difference = measures["risk_difference"]
+        if (difference.low, difference.high) == (-1, 1):
+            more = "" if share else " P(S=1) would narrow them (--selection-probability)."
+            notes.append(f"These bounds rule nothing out.{more * bool(anchors)}")
+    return Bounds(
+        quantity=f"P({shown(y)} | do({shown(x)}))",
+        measures=measures,
+        confidence_limits=Measures() if sample.kind == "exact" else limits,
+        contradicted=contradicted,
+        misfit=misfit,
+        instrument=z,
+        exposure=treated,
+        outcome=diseased,
+        size=sample.size,
+        anchors=anchors,
+        rank=rank,
+        selection_probability=float(share) if share and anchors else None,
+        confidence=confidence,
+        notes=tuple(notes),
+    )
+
+
+def _as_table(distribution: Mapping[Any, float], z: tuple[str, ...]) -> tuple[pd.DataFrame, str]:
+    example = "{0: 0.5, 1: 0.5}"
+    if len(z) > 1:
+        raise DataError(f"Give the joint distribution of {listed(z)} as a population table.")
+    if not isinstance(distribution, Mapping | pd.Series):
+        raise DataError(f"The instrument's distribution maps levels to probabilities: {example}.")
+    pairs = list(distribution.items())
+    for level, probability in pairs:
+        if not isinstance(probability, Real) or not 0 <= probability <= 1:
+            raise DataError(f"P({shown(z[0])} = {level}) is {probability!r}, not a probability.")
+    total = sum(probability for _, probability in pairs)
+    if abs(total - 1) > 0.011:
+        raise DataError(
+            f"The probabilities of {shown(z[0])} add up to {total:.4g}, not 1. Give every level's."
+        )
+    column = f"P({z[0]})"
+    return pd.DataFrame(pairs, columns=[z[0], column]), column
+
+
+def _recognise_arm_proportions(sample: Cells, z: tuple[str, ...], is_selected: bool) -> Cells:
+    """Papers print P(x, y | z), which is no sample of one person to an arm."""
+    arms = sample.groups(z).sum(sample.people)
+    if len(arms) < 2 or not np.allclose(arms, 1, atol=0.02) or (sample.people == 1).all():
+        return sample
+    if is_selected:
+        raise DataError(
+            f"The counts in {sample.name} add up to 1 at each level of {listed(z)}. Under "
+            "selection the bounds need to know how many were sampled at each: give the counts."
+        )
+    note = "The counts are proportions within each arm, so the sample's size is unknown."
+    return replace(sample, kind="exact", notes=(*sample.notes, note))
+
+
+def _trial(
+    tables: Tables,
+    z: tuple[str, ...],
+    x: str,
+    y: str,
+    anchors: tuple[str, ...],
+    share: float | None,
+) -> Trial:
+    arms, outcomes = (len(tables.sample.levels(name)) for name in (x, y))
+    counts = tables.counts.reshaped(-1, arms, outcomes)
+    levels = len(counts.totals)
+    if levels < 2:
+        raise DataError(f"Everyone in {tables.sample.name} is at one level of {listed(z)}.")
+    if levels * arms * outcomes**arms > MOST_UNKNOWNS:
+        raise DataError(
+            f"With {levels:,} levels of {listed(z)}, {arms:,} of {shown(x)} and {outcomes:,} of "
+            f"{shown(y)}, the linear program passes its limit of {MOST_UNKNOWNS:,} unknowns. "
+            "Merge levels of the instrument, or group a continuous variable."
+        )
+    level, arm, result = map(np.asarray, np.indices(counts.totals.shape))
+    if tables.table is None:
+        # P(x, y | z) is all that matters here, so any P(z) will do.
+        return Trial(counts, level, Counts(np.ones(levels), np.zeros(levels)))
+    group = {(x,): arm, (y,): result, (x, y): arm * outcomes + result}[anchors]
+    return Trial(counts, group, tables.table, share or 0.0)
+
+
+def _by_anchor(trial: Trial) -> Counts:
+    levels, anchors = len(trial.group), trial.group.max() + 1
+    cell = np.arange(levels)[:, None, None] * anchors + trial.group
+    return trial.counts.gathered(cell).reshaped(levels, anchors)
+
+
+def _has_rank_from_noise(sample: Cells, table: Counts, rank: RankTest) -> bool:
+    """Whether the equations would pin down more of P(x, y) than the data can vouch for.
+
+    Fractional counts are not draws of people, but a distribution, which is taken at its word.
+    """
+    if sample.kind == "counts" and (sample.people % 1).any():
+        return False
+    return bool(np.linalg.matrix_rank(table.totals, rtol=1e-10) > rank.shown)
+
+
+def _spanning(limits: Measures, inner: Measures) -> Measures:
+    """The limits, stretched to any bound of the nearest distribution that lies beyond them."""
+    spans = {}
+    for name, limit in limits.items():
+        ends = (limit.low, limit.high, inner[name].low, inner[name].high)
+        known = [end for end in ends if end is not None]
+        spans[name] = replace(limit, low=min(known), high=max(known))
+    return Measures(spans)
+
+
+def _ranges(trial: Trial, box: Box, risks: list[np.ndarray], method: str) -> Measures:
+    p, q = risks
+    linear = {"risk_exposed": p, "risk_unexposed": q, "risk_difference": p - q}
+    measures = {}
+    for name, coefficients in linear.items():
+        found = trial.range_of(box, coefficients)
+        if found is None:
+            raise DataError("The linear program is too ill conditioned to be solved.")
+        low, high = np.clip(found, coefficients.min(), coefficients.max()).round(9) + 0.0
+        measures[name] = Measure(None, low, high, method)
+    parts = trial.range_of(box, p, p + q) or (0.0, 1.0)
+    low, high = (np.inf if part > 1 - 1e-9 else max(part, 0.0) / (1 - part) for part in parts)
+    return Measures({**measures, "risk_ratio": Measure(None, low, high, method)})
