@@ -225,6 +225,10 @@ class UnmatchedError(DataError):
     """A level or a stratum has nobody on one side, so exact strata cannot give the estimate."""
 
 
+class LevelsDifferError(UnmatchedError):
+    """The sample and the population have different levels of one variable."""
+
+
 def _recoded(own: Column, other: Column, sample: str, population: str) -> Column:
     keys = [[level_key(level) for level in side.levels.tolist()] for side in (own, other)]
     if all(key in TRUTH for side in keys for key in side):
@@ -238,7 +242,7 @@ def _recoded(own: Column, other: Column, sample: str, population: str) -> Column
         if alone := [level for level, key in pairs if key not in others]:
             differences.append(f"only {name} has people at {listed(alone, most=6)}")
     if differences:
-        raise UnmatchedError(
+        raise LevelsDifferError(
             f"The levels of {own.name!r} differ: {', and '.join(differences)}. "
             "Code them alike, or merge levels in both."
         )

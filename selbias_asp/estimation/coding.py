@@ -39,14 +39,16 @@ def _code(
     if len(labels) < 2:
         raise DataError(f"{column.name!r} is {labels[0]!r} for everyone: nothing can be compared.")
     one, zero = (
-        None if asked is None else _find(labels, asked, f"{asked!r} ({option}) is no level: {has}.")
+        None
+        if asked is None
+        else find_level(labels, asked, f"{asked!r} ({option}) is no level: {has}.")
         for asked, option in zip((level, reference), options, strict=True)
     )
     if one is not None and one == zero:
         raise DataError(f"{one!r} cannot be both the {options[0]} and the {options[1]} level.")
     if len(labels) == 2:
         if one is None and zero is None and {TRUTH.get(level_key(x)) for x in labels} == {0, 1}:
-            one = _find(labels, 1, "")
+            one = find_level(labels, 1, "")
         other = dict(zip(labels, reversed(labels), strict=True))
         one, zero = one or other.get(zero or ""), zero or other.get(one or "")
     if one is None or (zero is None and not may_lump):
@@ -57,7 +59,8 @@ def _code(
     return Coding(column.name, one, zero)
 
 
-def _find(labels: tuple[str, ...], asked: object, otherwise: str) -> str:
+def find_level(labels: tuple[str, ...], asked: object, otherwise: str) -> str:
+    """The label that `asked` means, or a DataError that says `otherwise`."""
     key = level_key(asked)
     same = [text for text in labels if level_key(text) == key]
     if not same and key in TRUTH and all(level_key(text) in TRUTH for text in labels):

@@ -167,10 +167,15 @@ def read_sheet(
     data: Data | Sheet,
     names: Iterable[str] = (),
     *,
+    amounts: Iterable[object] = (),
     what: str = "the data",
     decimal: str | None = None,
 ) -> Sheet:
-    """Open a frame or a CSV file. `names` are the columns it may have; they locate the header."""
+    """Open a frame or a CSV file.
+
+    `names` are the variables it may have, and `amounts` its columns of counts and weights.
+    Together they locate the header.
+    """
     if isinstance(data, Sheet):
         return data
     if decimal not in (None, ".", ","):
@@ -190,7 +195,7 @@ def read_sheet(
             f"not {type(data).__name__}."
         )
     name, text = spreadsheet.source_name(data), spreadsheet.read_text(data, DataError)
-    layout = spreadsheet.find_layout(text, nodes)
+    layout = spreadsheet.find_layout(text, [*nodes, *(str(name) for name in amounts if name)])
     if not layout.header:
         raise DataError(f"{name} is empty.")
     return Sheet(name, _parsed(name, text, layout), decimal, nodes, layout.separator)

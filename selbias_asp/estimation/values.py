@@ -157,6 +157,8 @@ class Estimate(_Value):
     method: a few words on how it was computed.
     measures: the recovered measures. Empty for risks with `given`, which are in `strata`.
     crude: the same measures in the sample as it stands, where they mean anything.
+    strata: each stratum of an odds ratio, or each level of `given` for risks and means.
+    by_given: the odds ratio at each level of `given`, where that pools several strata.
     outcome: None for a continuous outcome.
     size: the number of people in the sample; None if it gave only proportions.
     causal: whether the measures are causal.
@@ -174,6 +176,7 @@ class Estimate(_Value):
     witness: Witness | None = None
     crude: Mapping[str, Measure] = field(default_factory=Measures)
     strata: tuple[Stratum, ...] = ()
+    by_given: tuple[Stratum, ...] = ()
     homogeneity: tuple[Homogeneity, ...] = ()
     causal: bool | None = None
     pooled_over: tuple[str, ...] = ()
@@ -196,7 +199,7 @@ class Estimate(_Value):
     def to_frame(self) -> pd.DataFrame:
         """A row for each measure: recovered, crude, and in each stratum."""
         parts = [("recovered", self.measures), ("crude", self.crude)]
-        for stratum in self.strata:
+        for stratum in self.by_given + self.strata:
             parts.append((", ".join(map(" = ".join, stratum.levels)), stratum.measures))
         rows = [
             (part, name, *np.array([measure.value, measure.low, measure.high], dtype=float))

@@ -1,0 +1,154 @@
+"""`selbias estimate`."""
+
+import io
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..errors import InputError
+from .options import Exit, Request, echo_json, shared_options
+
+if TYPE_CHECKING:
+    from ..estimation.values import Estimate
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+@click.command()
+@shared_options
+@click.argument("data", metavar="DATA")
+@click.option("--count", metavar="COLUMN", help="The column that counts each row's people.")
+@click.option("--no-count", is_flag=True, help="Each row is one person.")
+@click.option("--weights", metavar="COLUMN", help="The column of sampling weights.")
+@click.option("--population", "tables", multiple=True, metavar="FILE", help="The population table.")
+@click.option("--population-count", metavar="COLUMN", help="Its column of counts or proportions.")
+@click.option("--no-population-count", is_flag=True, help="Each of its rows is one person.")
+@click.option("--population-weights", metavar="COLUMN", help="Its column of sampling weights.")
+@click.option("--population-size", type=float, metavar="N", help="Its size, if it is a sample.")
+@click.option(
+    "--selection",
+    multiple=True,
+    metavar="CONDITION",
+    help='Who was selected, if DATA has the whole cohort: "censored == 0". Repeatable.',
+)
+@click.option("--exposed", metavar="LEVEL", help="The exposed level.")
+@click.option("--unexposed", metavar="LEVEL", help="The level to compare it with.")
+@click.option("--case", metavar="LEVEL", help="The outcome's level that is the case.")
+@click.option("--noncase", metavar="LEVEL", help="The level that an odds ratio compares it with.")
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "strata", "weighting"], case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="Exact strata, or weights from logistic models.",
+)
+@click.option("--treatment-formula", metavar="TERMS", help="Terms of the model of the exposure.")
+@click.option("--selection-formula", metavar="TERMS", help="Terms of the model of selection.")
+@click.option("--continuity", default=0.0, metavar="0.5", help="Add this to tables with a zero.")
+@click.option(
+    "--confidence", default=0.95, show_default=True, metavar="LEVEL", help="Of intervals."
+)
+@click.option("--replicates", type=int, metavar="N", help="Of the bootstrap; 0 for none.")
+@click.option("--seed", default=0, show_default=True, metavar="N", help="Of the bootstrap.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The files' decimal mark.")
+@click.option("--progress/--no-progress", default=None, help="Default: on a terminal, if slow.")
+@click.option("--save-weights", metavar="FILE", help="Write each row's weight as CSV.")
+@click.option("--plot", metavar="FILE", help="Save a forest plot as PNG, SVG or PDF.")
+@click.option("--force", is_flag=True, help="Replace those two files if they exist.")
+def estimate(
+    request: Request,
+    data: str,
+    tables: tuple[str, ...],
+    save_weights: str | None,
+    plot: str | None,
+    force: bool,
+    **options: Any,
+) -> int:
+    """Compute the target from a biased sample.
+
+    DATA is a CSV file with a column for each measured node, or - for standard input. The exit
+    status is 1 if no formula recovers the target from these data.
+    """
+    query = request.query()
+    for name in ("count", "population_count"):
+        if options.pop(f"no_{name}"):
+            if options[name]:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} and --no-{flag} contradict each other.")
+            options[name] = False
+    if len(tables) > 1:
+        raise InputError(
+            "Give one --population file, with a row for each combination of levels. Separate "
+            "margins do not determine that joint table."
+        )
+    inputs = [request.source, data, *tables]
+    if inputs.count("-") > 1:
+        raise InputError("Only one file can come from standard input.")
+    _check_outputs([path for path in (save_weights, plot) if path is not None], inputs, force)
+    if plot is not None:
+        plot_format = _plot_format(plot)
+        from ..render.plots import plot_forest
+
+    from ..estimation.estimate import estimate as find_estimate
+    from ..estimation.planning import NoFormulaError
+
+    sample, *population = (sys.stdin.buffer if path == "-" else path for path in (data, *tables))
+    options.update(population=next(iter(population), None), timeout=request.timeout)
+    try:
+        found = find_estimate(request.graph(), query, sample, **options)
+    except NoFormulaError as refusal:
+        if request.as_json:
+            echo_json({**refusal.result.to_dict(), "measures": {}, "reason": str(refusal)})
+        else:
+            click.echo(str(refusal))
+        return Exit.NO
+
+    if save_weights is not None:
+        _write(save_weights, _weights_csv(found), force)
+    if plot is not None:
+        picture = io.BytesIO()
+        plot_forest(found).savefig(picture, format=plot_format, dpi=200)
+        _write(plot, picture.getvalue(), force)
+    if request.as_json:
+        echo_json(found.to_dict())
+    else:
+        click.echo(str(found))
+    return Exit.YES
+
+
+def _check_outputs(outputs: list[str], inputs: list[str], force: bool) -> None:
+    """Refuse before the work is done, not after it."""
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise InputError("--plot and --save-weights name the same file.")
+    for path in outputs:
+        if not os.path.isdir(folder := os.path.dirname(path) or "."):
+            raise InputError(f"Cannot write {path}: there is no folder {folder}.")
+        if os.path.exists(path) and any(
+            os.path.exists(read) and os.path.samefile(path, read) for read in inputs
+        ):
+            raise InputError(f"{path} is an input, so it will not be overwritten.")
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} exists. To replace it, pass --force.")
+
+
+def _plot_format(path: str) -> str:
+    extension = os.path.splitext(path)[1][1:].lower()
+    if extension not in _PLOT_FORMATS:
+        raise InputError(f"The plot's name must end in .png, .svg or .pdf, which {path} does not.")
+    return extension
+
+
+def _weights_csv(found: "Estimate") -> bytes:
+    if found.weights is None:
+        raise InputError(f"There are no weights to save: the method is {found.method}.")
+    return found.weights.to_csv(index_label="row", lineterminator="\n").encode()
+
+
+def _write(path: str, content: bytes, force: bool) -> None:
+    try:
+        with open(path, "wb" if force else "xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

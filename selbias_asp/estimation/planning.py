@@ -1,0 +1,192 @@
+"""Asking the engine for a formula that the user's columns can feed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import api
+from ..errors import DataError, QueryError
+from ..names import listed, nearest, shown
+from ..procedures.dag import Dag
+from ..query import Query, Target, resolve
+from ..results import Result, Verdict
+from ..witness import Route, Witness
+from .comparison import Plan
+from .study import Study
+from .terms import names_in
+from .weighting import Formulas
+
+
+class NoFormulaError(DataError):
+    """No formula turns these data into the target. `result` is the engine's answer."""
+
+    result: Result
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The witness to evaluate. `query` has the data's columns as `measured` and `external`."""
+
+    query: Query
+    result: Result
+    witness: Witness
+    notes: tuple[str, ...]
+
+
+def find_formula(study: Study, query: Query, timeout: float | None) -> Formula:
+    graph, problem = study.graph, resolve(study.graph, query)
+    if len(problem.exposure) > 1 or len(problem.outcome) > 1:
+        raise QueryError(
+            "An estimate takes one exposure and one outcome, not "
+            f"{listed(problem.exposure)} and {listed(problem.outcome)}."
+        )
+    present = study.measured()
+    needed = problem.exposure + problem.outcome + problem.given + problem.required
+    for name in needed + (query.measured or ()):
+        if name not in present:
+            study.sheet.place(name)
+            raise DataError(f"The sample has no values of {name!r} to use.")
+    measured = {*needed, *(present if query.measured is None else query.measured)}
+    notes: tuple[str, ...] = ()
+    if absent := sorted(problem.covariates.difference(present)):
+        notes = (f"Not in the data, and so taken as unmeasured: {listed(absent)}.",)
+
+    tables = _tables(study, query, problem.outcome[0], measured)
+    asked = [query.replace(measured=measured, external=table) for table in tables]
+    results = []
+    for each in asked:
+        results.append(result := api.recover(graph, each, timeout=timeout))
+        if result.verdict is Verdict.RECOVERABLE and result.witness:
+            return Formula(each, result, result.witness, notes)
+    for each, result in zip(asked, results, strict=True):
+        if each.external and (witness := api.instruments(graph, each, timeout=timeout)):
+            return Formula(each, result, witness, notes)
+    raise _no_formula(study, results[0], notes)
+
+
+def _tables(
+    study: Study, query: Query, outcome: str, measured: set[str]
+) -> Sequence[tuple[str, ...] | None]:
+    tables = study.externals(outcome)
+    if query.external is not None:
+        if lacking := sorted(set(query.external).difference(*tables)):
+            raise DataError(
+                f"The query says that the population's {listed(lacking)} is known, but no "
+                "population table has it. Pass one with --population (population= in Python)."
+            )
+        tables = [query.external]
+    usable = (tuple(name for name in table if name in measured) for table in tables)
+    return list(dict.fromkeys(usable)) or [None]
+
+
+def _no_formula(study: Study, result: Result, notes: tuple[str, ...]) -> NoFormulaError:
+    advice = ""
+    if result.verdict is Verdict.NEEDS_EXTERNAL_DATA:
+        advice = f"It takes the population's joint distribution of {listed(result.external)}"
+        if study.table:
+            lacking = [name for name in result.external if not study.table.has(name)]
+            advice += f", and {study.table.name} lacks {listed(lacking)}." if lacking else "."
+        elif study.is_cohort:
+            advice += ", recorded for the unselected rows too."
+        else:
+            advice += (
+                ": pass a table with --population or, if the unselected are rows of the data, "
+                "say who was selected with --selection (population= or selection= in Python)."
+            )
+    opening = f"No estimate of {result.quantity} from these data ({result.verdict})."
+    error = NoFormulaError(" ".join(filter(None, [opening, result.reason, advice, *notes])))
+    error.result = result
+    return error
+
+
+def plan_models(study: Study, formula: Formula, formulas: Formulas) -> tuple[Witness, Plan]:
+    """The variables of both weight models, and a witness that those variables suffice."""
+    witness, plan = formula.witness, Plan.of(formula.witness)
+    (exposure,), known = witness.exposure, set(formula.query.external or ())
+    matched, balanced = set(plan.matched), set(plan.balanced)
+    if formulas.treatment is not None:
+        if witness.target is not Target.EFFECT:
+            raise QueryError("Only the effect has a model of treatment.")
+        chosen = _variables(study, formula, formulas.treatment, "treatment")
+        if clash := chosen.intersection(witness.exposure + witness.outcome):
+            raise QueryError(f"The treatment formula cannot predict from {listed(sorted(clash))}.")
+        if lacking := sorted(set(witness.given) - chosen):
+            raise QueryError(f"The treatment formula must hold what is given: {listed(lacking)}.")
+        if matched and balanced <= matched:
+            matched |= chosen & known
+        balanced = chosen
+    if formulas.selection is not None:
+        matched = _variables(study, formula, formulas.selection, "selection")
+        if lacking := sorted(matched - known):
+            raise DataError(
+                f"The selection formula reads {listed(lacking)}, which must then be known for the "
+                "whole population: in its table, or in the cohort's unselected rows."
+            )
+    elif study.is_cohort and exposure in known and balanced and balanced <= matched:
+        # The usual weights for loss to follow-up: both models are fitted to the whole cohort.
+        matched.add(exposure)
+
+    same = matched == set(plan.matched) or balanced <= matched == {exposure, *plan.matched}
+    if plan.smoothed or balanced != set(plan.balanced) or not same:
+        witness = _justified(study, formula, matched, balanced)
+    return witness, Plan(tuple(sorted(matched)), (), tuple(sorted(balanced)), plan.by)
+
+
+def _variables(study: Study, formula: Formula, text: str, model: str) -> set[str]:
+    names, measured = names_in(text), formula.query.measured or ()
+    for name in sorted(names.difference(measured)):
+        guess = nearest(name, measured)
+        hint = f" Did you mean {guess!r}?" if guess else ""
+        if study.sheet.has(name) and name not in study.graph.nodes:
+            hint = " Add it to the graph, so that we can check that it opens no path."
+        raise QueryError(f"{name!r} in the {model} formula is no measured node of the graph.{hint}")
+    if not names:
+        raise QueryError(f"The {model} formula {text!r} names no variable.")
+    return names
+
+
+def _justified(study: Study, formula: Formula, matched: set[str], balanced: set[str]) -> Witness:
+    """A witness for weights on just these variables. A formula cannot overrule the graph."""
+    found, graph = formula.witness, study.graph
+    is_effect = found.target is Target.EFFECT
+    strata = tuple(sorted(balanced.difference(found.given))) if is_effect else found.strata
+    if is_effect:
+        for name in sorted(set(resolve(graph, formula.query).required) - balanced):
+            raise QueryError(
+                f"The treatment formula lacks {shown(name)}, which is marked adjusted."
+            )
+        adjusted = api.check(graph, formula.query.replace(external=matched), strata).witness
+        if adjusted and set(adjusted.external) == matched:
+            return adjusted
+    witness = Witness(
+        found.target,
+        Route.REWEIGHTING,
+        found.exposure,
+        found.outcome,
+        found.given,
+        found.selected,
+        strata,
+        anchors=tuple(sorted(matched)),
+    )
+    if matched.issuperset(found.exposure + witness.context) and matched.isdisjoint(found.outcome):
+        z = tuple(sorted(matched.difference(found.exposure, witness.context)))
+        witness = replace(witness, route=Route.CONDITIONING, anchors=(), z=z, t=z)
+
+    whole = Dag(graph)
+    cut = whole.without_arrows(edge for edge in graph.edges if edge[0] in found.exposure)
+    faults = [
+        f"the graph does not give {claim}"
+        for claim in witness.independences
+        if not (whole if claim.graph == "whole" else cut).separated(
+            claim.left, claim.right, claim.given
+        )
+    ]
+    if later := sorted(whole.descendants(found.exposure).intersection(strata)):
+        faults.insert(0, f"the exposure affects {listed(later)}")
+    if faults:
+        usual = Plan.of(found)
+        raise QueryError(
+            f"Weights on these variables would leave bias: {faults[0]}. The graph's own formula "
+            f"takes {listed(usual.balanced) or 'nothing'} for treatment, and "
+            f"{listed(usual.matched) or 'nothing'} for selection."
+        )
+    return witness

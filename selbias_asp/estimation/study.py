@@ -1,0 +1,164 @@
+"""The user's files set against the graph: which columns there are, and who was selected."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import DataError, QueryError
+from ..graph import SelectionGraph
+from ..names import listed, shown
+from .cells import Cells, CountColumn, read_population, read_rows
+from .coding import find_level
+from .columns import Mask
+from .sheets import Sheet
+
+Selection = str | Sequence[str] | Mapping[str, object]
+"""Who in a cohort was selected: ``"censored == 0"``, several such, or ``{"censored": 0}``."""
+
+_CONDITION = re.compile(r"(.+?)\s*(==|!=|=)\s*(.+)", re.DOTALL)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The sample's sheet, and the population: a table, the cohort's own rows, or neither.
+
+    selected: which rows of the sheet are the sample.
+    is_cohort: whether all rows of the sheet, selected or not, are the population.
+    """
+
+    graph: SelectionGraph
+    sheet: Sheet
+    count: CountColumn
+    weights: str | None
+    selected: Mask
+    is_cohort: bool
+    table: Sheet | None
+    table_count: CountColumn
+    table_weights: str | None
+    table_size: float | None
+
+    def measured(self) -> tuple[str, ...]:
+        """The nodes that the sample has values for."""
+        return self._nodes(self.sheet, self.selected, (self.count, self.weights))
+
+    def externals(self, outcome: str) -> list[tuple[str, ...]]:
+        """What the population can tell, safest first; empty if there is no population."""
+        if self.table:
+            everyone = np.ones(len(self.table.frame), dtype=bool)
+            nodes = self._nodes(self.table, everyone, (self.table_count, self.table_weights))
+            if not nodes:
+                raise DataError(
+                    f"No column of {self.table.name} is a variable of the graph: they are "
+                    f"{listed(self.table.header, most=12)}. It needs a column for each variable "
+                    "and a row for each combination of levels. Separate margins will not do."
+                )
+            return [nodes]
+        if not self.is_cohort:
+            return []
+        lost = ~self.selected & self._people()
+        known = self._nodes(self.sheet, lost if lost.any() else self.selected, ())
+        complete = tuple(name for name in known if not self.sheet.blank(name)[lost].any())
+        # The outcome of the lost may be a placeholder, so it is the last thing to rely on.
+        choices = [tuple(n for n in nodes if n != outcome) for nodes in (complete, known)]
+        return list(dict.fromkeys([*choices, complete, known]))
+
+    def _people(self) -> Mask:
+        """The rows that are not empty."""
+        rows = np.ones(len(self.sheet.frame), dtype=bool)
+        suspects = np.flatnonzero(self.sheet.distinct(0)[0] < 0)
+        rows[suspects[self.sheet.are_empty(suspects)]] = False
+        return rows
+
+    def _nodes(self, sheet: Sheet, rows: Mask, amounts: Iterable[CountColumn]) -> tuple[str, ...]:
+        taken = {sheet.place(name) for name in amounts if name}
+        hidden = {*self.graph.selected, *self.graph.latent}
+        return tuple(
+            name
+            for name in self.graph.nodes
+            if name not in hidden and sheet.has(name) and sheet.place(name) not in taken
+            if not sheet.blank(name)[rows].all()
+        )
+
+    def sample(self, columns: Iterable[str]) -> Cells:
+        """The selected rows."""
+        return self._rows(columns, self.selected)
+
+    def population(self, columns: Sequence[str]) -> Cells:
+        if not self.table:
+            return self._rows(columns, None)
+        return read_population(
+            self.table,
+            columns,
+            count=self.table_count,
+            weights=self.table_weights,
+            size=self.table_size,
+        )
+
+    def _rows(self, columns: Iterable[str], among: Mask | None) -> Cells:
+        names = list(dict.fromkeys(columns))
+        rows = read_rows(self.sheet, names, count=self.count, weights=self.weights, among=among)
+        if not self.is_cohort:
+            return rows
+        part = "the cohort" if among is None else "the selected part"
+        notes = tuple(f"In {part}: {note}" if "blanks" in note else note for note in rows.notes)
+        return replace(rows, name=f"{part} of {rows.name}", notes=notes)
+
+
+def find_selected(
+    graph: SelectionGraph, sheet: Sheet, selection: Selection | None
+) -> tuple[Mask, bool]:
+    """The selected rows, and whether the conditions account for every selection node."""
+    conditions = _conditions(selection)
+    if conditions and not graph.selected:
+        raise QueryError(
+            "The data say who was selected, but the graph has no selection node. Mark one, as in "
+            "NAME [selected], with arrows from whatever affects selection."
+        )
+    places = {sheet.place(name) for name, _, _ in conditions}
+    for node in graph.selected:
+        if sheet.has(node) and sheet.place(node) not in places:
+            _require_one_level(sheet, node)
+    selected = np.ones(len(sheet.frame), dtype=bool)
+    unknown = np.zeros(len(sheet.frame), dtype=bool)
+    for name, is_equal, level in conditions:
+        blank = sheet.blank(name)
+        filled = np.flatnonzero(~blank)
+        column = sheet.column(name, filled)
+        has = f"{name!r} has the levels {listed(column.labels, most=8) or 'none'}"
+        found = find_level(column.labels, level, f"No row has {shown(name)} = {level}: {has}.")
+        selected[filled] &= (column.codes == column.labels.index(found)) == is_equal
+        unknown |= blank
+    # A blank is no puzzle in someone whom another condition has already ruled out.
+    suspects = np.flatnonzero(unknown & selected)
+    for row in suspects[~sheet.are_empty(suspects)][:1]:
+        names = listed(name for name, _, _ in conditions if sheet.blank(name)[row])
+        raise DataError(f"{names} is blank in {sheet.row(row)}, so its selection is unknown.")
+    named = all(sheet.has(node) and sheet.place(node) in places for node in graph.selected)
+    return selected & ~unknown, bool(conditions) and (len(graph.selected) == 1 or named)
+
+
+def _require_one_level(sheet: Sheet, node: str) -> None:
+    levels = sheet.column(node, np.flatnonzero(~sheet.blank(node))).labels
+    if len(levels) > 1:
+        raise DataError(
+            f"The selection node {node!r} is a column of {sheet.name}, with the levels "
+            f"{listed(levels, most=8)}. Say which rows were selected, with "
+            f'--selection "{node} == LEVEL" (selection= in Python).'
+        )
+
+
+def _conditions(selection: Selection | None) -> list[tuple[str, bool, object]]:
+    if isinstance(selection, Mapping):
+        return [(name, True, level) for name, level in selection.items()]
+    conditions: list[tuple[str, bool, object]] = []
+    if selection is None:
+        return conditions
+    for text in selection if isinstance(selection, list | tuple) else [selection]:
+        match = _CONDITION.fullmatch(text.strip()) if isinstance(text, str) else None
+        if not match or match[1].endswith(("<", ">")):
+            given = repr(text) if isinstance(text, str) else f"a {type(text).__name__}"
+            raise DataError(f"Write the selection as COLUMN == LEVEL or with !=, not {given}.")
+        conditions.append((match[1].strip("\"'`"), match[2] != "!=", match[3].strip("\"'")))
+    return conditions

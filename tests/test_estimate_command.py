@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+EFFECT = "estimate g.txt d.csv --target effect --count n --population p.csv --population-count n"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("g.txt").write_text("dag { X [exposure] Y [outcome] S [selected] W -> {X Y S} X -> Y }")
+    Path("d.csv").write_text(
+        "Volunteers\nW;X;Y;n\na;1;1;10\na;1;0;0\na;0;1;5\na;0;0;15\n"
+        "b;1;1;20\nb;1;0;20\nb;0;1;10\nb;0;0;30\n"
+    )
+    Path("p.csv").write_text("W,n\na,1\nb,3\n")
+
+
+def test_json_has_the_measures(selbias):
+    run = selbias(*EFFECT.split(), "--json")
+    measure = json.loads(run.out)["measures"]["risk_difference"]
+    assert (run.status, run.err) == (0, "")
+    assert measure["low"] < measure["value"] < measure["high"]
+    assert measure["value"] == pytest.approx(0.25 * 0.75 + 0.75 * 0.25)
+
+
+def test_an_infinite_odds_ratio_is_valid_json(selbias):
+    run = selbias(*"estimate g.txt d.csv --target causal-odds-ratio --count n --json".split())
+    first = json.loads(run.out)["strata"][0]
+    assert (first["levels"], first["measures"]["odds_ratio"]["value"]) == ({"W": "a"}, "Infinity")
+
+
+def test_no_formula_is_a_no_and_names_the_table(selbias):
+    run = selbias(*EFFECT.split()[:7])
+    assert run.status == 1
+    assert "joint distribution of W" in run.out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("estimate g.txt d.csv", "--target"),
+        (EFFECT.replace("d.csv", "absent.csv"), "absent.csv"),
+        (f"{EFFECT} --population p.csv", "margins"),
+        (f"{EFFECT} --no-count", "contradict"),
+        (f"{EFFECT} --plot plot.gif", ".png"),
+        (f"{EFFECT} --save-weights d.csv --force", "is an input"),
+        (f"{EFFECT} --save-weights nowhere/w.csv", "no folder"),
+    ],
+)
+def test_bad_input_is_status_2(selbias, command, message):
+    run = selbias(*command.split())
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+def test_saved_weights_reproduce_the_estimate(selbias):
+    assert selbias(*EFFECT.split(), "--save-weights", "w.csv").status == 0
+    weights, rows = pd.read_csv("w.csv"), pd.read_csv("d.csv", sep=";", skiprows=1)
+    assert list(weights.row) == list(range(3, 11))
+    mass = (weights.weight * rows.n)[rows.X == 1]
+    assert (mass * rows.Y).sum() / mass.sum() == pytest.approx(0.25 + 0.75 * 0.5)
+
+
+def test_a_plot_replaces_a_file_only_when_forced(selbias):
+    Path("forest.svg").write_text("mine")
+    assert selbias(*EFFECT.split(), "--plot", "forest.svg").status == 2
+    assert Path("forest.svg").read_text() == "mine"
+    assert selbias(*EFFECT.split(), "--plot", "forest.svg", "--force").status == 0
+    assert "<svg" in Path("forest.svg").read_text()

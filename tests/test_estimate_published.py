@@ -1,0 +1,96 @@
+"""Published figures, and statsmodels as a second opinion."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from statsmodels.stats.contingency_tables import StratifiedTable
+
+import selbias_asp as sb
+
+TERMS = (
+    "sex + race + age + I(age**2) + C(education) + smokeintensity + I(smokeintensity**2) + "
+    "smokeyrs + I(smokeyrs**2) + C(exercise) + C(active) + wt71 + I(wt71**2)"
+)
+COVARIATES = "sex race age education smokeintensity smokeyrs exercise active wt71"
+
+
+def study(exposure, outcome, confounders, causes_of_selection, selected="S"):
+    edges = [(exposure, outcome), *((name, selected) for name in causes_of_selection)]
+    edges += [(name, end) for name in confounders for end in (exposure, outcome)]
+    return sb.SelectionGraph(edges, exposure=exposure, outcome=outcome, selected=selected)
+
+
+def test_oesophageal_cancer(shared):
+    graph = study("heavy", "case", ["agegp"], ["case"])
+    found = sb.estimate(graph, sb.CausalOddsRatio(), shared / "data/esoph_long.csv", count="n")
+    pooled = found.measures["odds_ratio"]
+    assert round(found.crude["odds_ratio"].value, 4) == 5.6401
+    assert (round(pooled.value, 4), round(pooled.low, 3), round(pooled.high, 3)) == (
+        5.1576,
+        3.562,
+        7.468,
+    )
+    assert [s.measures["odds_ratio"].value for s in found.strata].count(np.inf) == 2
+    assert found.causal
+    assert found.pooled_over == ("agegp",)
+    assert "zero cell in 2 of 6 strata" in str(found)
+    assert "marginal" not in str(found)
+    tables = [np.reshape(stratum.table, (2, 2)) for stratum in found.strata]
+    (test,) = found.homogeneity
+    assert (test.implied, test.df) == (False, 5)
+    assert test.statistic == pytest.approx(StratifiedTable(tables).test_equal_odds(True).statistic)
+
+
+def test_matched_sets_of_endometrial_cancer(shared):
+    graph = study("est", "d", ["set"], ["d", "set"])
+    found = sb.estimate(graph, sb.OddsRatio(given="set"), shared / "data/bdendo.csv")
+    assert round(found.measures["odds_ratio"].value, 4) == 8.4615
+    assert (found.size, found.exposure.level) == (315, "Yes")
+    assert found.homogeneity[0].p_value is None
+    assert "matched sets" in found.homogeneity[0].method
+    assert "first 20 of 63 strata" in str(found)
+
+
+def test_volunteers_with_a_census(shared):
+    graph = study("qsmk", "death", ["age50", "sex"], ["age50", "sex", "qsmk"])
+    data = shared / "data"
+    found = sb.estimate(
+        graph,
+        sb.Effect(),
+        data / "nhefs_volunteers_expected.csv",
+        count="n",
+        population=data / "nhefs_census_age_sex.csv",
+        population_count="n",
+    )
+    cohort = pd.read_csv(data / "nhefs_population_counts.csv")
+    whole = sb.estimate(graph.replace(selected=(), latent="S"), sb.Effect(), cohort, count="n")
+    assert round(found.crude["risk_difference"].value, 3) == 0.228
+    for each in (found, whole):
+        assert round(each.measures["risk_difference"].value, 5) == -0.00018
+
+
+@pytest.mark.parametrize(
+    "formulas",
+    [{}, {"treatment_formula": f"qsmk ~ {TERMS}", "selection_formula": f"qsmk + {TERMS}"}],
+)
+def test_weight_gain_after_loss_to_follow_up(shared, formulas):
+    covariates = COVARIATES.split()
+    graph = study("qsmk", "wt82_71", covariates, [*covariates, "qsmk"], "censored")
+    rows = pd.read_csv(shared / "data/nhefs.csv")
+    found = sb.estimate(
+        graph, sb.Effect(), rows, selection="censored == 0", replicates=100, **formulas
+    )
+    difference = found.measures["mean_difference"]
+    assert round(found.crude["mean_difference"].value, 4) == 2.5406
+    assert round(difference.value, 4) == 3.4965
+    # Hernán and Robins give 2.5 to 4.5.
+    assert (difference.low, difference.high) == pytest.approx((2.5, 4.5), abs=0.2)
+
+    treated = smf.logit(f"qsmk ~ {TERMS}", rows).fit(disp=0).predict()
+    stayed = 1 - smf.logit(f"censored ~ qsmk + {TERMS}", rows).fit(disp=0).predict()
+    theirs = pd.Series(1 / np.where(rows.qsmk, treated, 1 - treated) / stayed)[rows.censored == 0]
+    theirs /= theirs.groupby(rows.qsmk).transform("mean")
+    assert dict(found.weights.dropna()) == pytest.approx(dict(theirs), rel=1e-6)
+    assert found.weighting.largest == pytest.approx(theirs.max())
+    assert found.weighting.effective_size == pytest.approx(theirs.sum() ** 2 / (theirs**2).sum())
