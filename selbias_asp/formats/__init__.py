@@ -87,6 +87,7 @@ def parse_graph(
 
 
 def _parsed(text: str, format: str | None, is_table: bool = False) -> SelectionGraph:
+    text = re.sub(r"\A(\s*+)```.*+([\s\S]*\n)```\s*+\Z", r"\1\2", text)  # pasted from Markdown
     if not text.strip():
         raise GraphError("There is no graph: the text is empty.")
     if "\0" in text:

@@ -1,6 +1,8 @@
 """A graph in the making, which every reader fills."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
 
@@ -20,6 +22,20 @@ def located(place: str) -> Iterator[None]:
         raise GraphError(f"{place}: {error}") from None
 
 
+def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    """Names that differ only in spaces, unseen characters or the encoding of a letter."""
+    by_look: dict[str, list[str]] = {}
+    for name in names:
+        look = name
+        if not name.isascii():
+            look = re.sub("[\xad\u200b\u200e\u200f\u2060\ufeff]", "", name)
+            # Micro signs and full-width letters, but not x², which is no x2.
+            look = re.sub("[µ！-～]", lambda found: unicodedata.normalize("NFKC", found[0]), look)
+            look = unicodedata.normalize("NFC", look)
+        by_look.setdefault(" ".join(look.split()), []).append(name)
+    return [group for group in by_look.values() if len(group) > 1]
+
+
 class Builder:
     """Nodes are known by a key, which is also their name unless `names` gives another."""
 
@@ -27,8 +43,10 @@ class Builder:
         self.marks: dict[str, dict[str, bool]] = {}
         self.positions: dict[str, Position] = {}
         self.names: dict[str, str] = {}
+        self.spelt_out: set[str] = set()
+        """Keys whose names were given character by character, and may look like others."""
         self._bundles: list[tuple[Collection[str], Link, Collection[str]]] = []
-        self._edge_count = 0
+        self.edge_count = 0
 
     def node(
         self, key: str, marks: Mapping[str, bool] | None = None, position: Position | None = None
@@ -42,8 +60,8 @@ class Builder:
 
         The edges are only counted for now, so that too many are refused before any is made.
         """
-        self._edge_count += len(left) * len(right)
-        limit_edges(self._edge_count)
+        self.edge_count += len(left) * len(right)
+        limit_edges(self.edge_count)
         self._bundles.append((left, link, right))
 
     def build(self) -> SelectionGraph:
@@ -52,6 +70,12 @@ class Builder:
         for key, name in name_of.items():
             if key_of.setdefault(name, key) != key:
                 raise GraphError(f"Two nodes are both named {shown(name)}.")
+        if twins := lookalikes(name for key, name in name_of.items() if key not in self.spelt_out):
+            one, other = map(ascii, twins[0][:2])
+            raise GraphError(
+                f"The names {one} and {other} look alike but are different text. Spell them the "
+                "same if they are one variable, or rename one."
+            )
         pairs: dict[Link, set[Edge]] = {link: set() for link in Link}
         for left, link, right in self._bundles:
             pairs[link].update(

@@ -193,6 +193,7 @@ class _Reader:
             self.graph.node(key, marks, position)
             if isinstance(exact := attributes.get("exact_name"), str):
                 self.graph.names[key] = unquote(exact)
+                self.graph.spelt_out.add(key)
             if attributes.get("label") == "Unobserved Confounders":  # DoWhy's latent node
                 self.graph.marks[key].setdefault("latent", True)
 

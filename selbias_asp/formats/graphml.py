@@ -46,6 +46,7 @@ def _parsed(text: str) -> Element:
     limit_edges(text.count("<edge "))
     if "<!ENTITY" in text:
         raise GraphError("The XML declares entities, which GraphML has no use for.")
+    text = re.sub(r'=[“”„]([^"“”<>]*+)[“”](?=[\s/?>])', r'="\1"', text)  # a word processor's
     try:
         root = ElementTree.fromstring(text.lstrip())
     except (ElementTree.ParseError, ValueError) as error:

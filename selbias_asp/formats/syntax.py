@@ -12,31 +12,25 @@ from lark.lark import PostLex
 from ..errors import GraphError
 from .attributes import BARE
 from .limits import limit_edges, limit_nesting
-from .tokens import ARROW, COMMENT, LETTER, QUOTED, WORD, unquoted
+from .tokens import ARROW, COMMENT, LETTER, OPENING_QUOTES, QUOTED, WORD, unquoted
 
 _GRAMMAR = rf"""
 start: _item*
 _item: statement | setting | SEMICOLON
-setting: name "=" value
-statement: _end (ARROW _end)* (attributes+ ","?)?
-_end: nodes | group
-nodes: node ("," node)*
-node: name (COLON name)*
-group: (_SUBGRAPH name?)? OPEN _item* CLOSE
-attributes: "[" (attribute | "," | _separator)* "]"
-_separator: SEMICOLON
-attribute: name ("=" value)?
-?value: name | HTML
-name: WORD | QUOTED ("+" QUOTED)*
+setting: NAME "=" (NAME | HTML)
+statement: (nodes | group) (ARROW (nodes | group))* (attributes+ ","?)?
+nodes: NAME PORT* ("," NAME PORT*)*
+group: (_SUBGRAPH NAME?)? OPEN _item* CLOSE
+attributes: "[" (attribute | "," | SEMICOLON)* "]"
+attribute: NAME ("=" (NAME | HTML))?
 
 OPEN: "{{"
 CLOSE: "}}"
-COLON: ":"
+PORT: /:\s*+(?:{WORD}|{QUOTED})/
 SEMICOLON: ";"
 ARROW.3: /{ARROW}/
 _SUBGRAPH.2: /(?i:subgraph)(?!-?{LETTER})/
-WORD: /{WORD}/
-QUOTED: /{QUOTED}/
+NAME: /{WORD}|(?:{QUOTED})(?:\s*+\+\s*+(?:{QUOTED}))*+/
 HTML: /<(?:[^<>]|<[^<>]*+>)*+>/
 LAST_COMMA.2: /,(?=\s*+(?:[}};]|\Z))/
 %ignore /[\s\u200b\ufeff]+/
@@ -54,7 +48,7 @@ class Name:
     @property
     def keyword(self) -> str:
         """The name in lower case; empty if quotes keep it from being a keyword."""
-        return self.text.lower() if self.token.type == "WORD" else ""
+        return self.text.lower() if self.text == self.token.value else ""
 
 
 @dataclass(slots=True)
@@ -110,7 +104,7 @@ def _complaint(text: str, error: lark.UnexpectedInput) -> str:
     before = text[max(line_start, start - 30) : start]
     excerpt = (before + text[start : start + 30].partition("\n")[0]).strip()
     found = text[start] if token is None else str(token)[:30]
-    if token is None and found in "\"“”„'‘":
+    if token is None and found in OPENING_QUOTES:
         hint = "This quotation mark is never closed."
     elif text.startswith("/*", start):
         hint = "This comment is never closed."
@@ -144,29 +138,28 @@ class _Braces(PostLex):
 
 
 class _ToItems(lark.Transformer[Token, Any]):
-    start = nodes = list
+    start = list
 
-    def name(self, parts: list[Token]) -> Name:
-        first = parts[0]
-        return Name(first.value if first.type == "WORD" else "".join(map(unquoted, parts)), first)
+    def nodes(self, parts: list[Token]) -> list[Name]:
+        names = []
+        for token in parts:
+            if token.type == "NAME":
+                names.append(Name(unquoted(token.value), token))
+            else:
+                names[-1].has_port = True
+        return names
 
-    def node(self, parts: list[Any]) -> Name:
-        name: Name = parts[0]
-        name.has_port = len(parts) > 1
-        return name
+    def setting(self, parts: list[Token]) -> Setting:
+        return Setting(Name(unquoted(parts[0].value), parts[0]))
 
-    def setting(self, parts: list[Any]) -> Setting:
-        return Setting(parts[0])
-
-    def attribute(self, parts: list[Any]) -> tuple[str, object]:
-        value = parts[1] if len(parts) > 1 else BARE
-        return parts[0].text, value.text if isinstance(value, Name) else value
+    def attribute(self, parts: list[Token]) -> tuple[str, object]:
+        return unquoted(parts[0].value), unquoted(parts[1].value) if parts[1:] else BARE
 
     def attributes(self, parts: list[Any]) -> tuple[Any, ...]:
         return tuple(part for part in parts if isinstance(part, tuple))
 
     def group(self, parts: list[Any]) -> Group:
-        name = parts.pop(0).text if isinstance(parts[0], Name) else None
+        name = unquoted(parts.pop(0).value) if parts[0].type == "NAME" else None
         return Group(name, parts[1:-1], parts[0])
 
     def statement(self, parts: list[Any]) -> Statement:

@@ -13,6 +13,7 @@ from .limits import MOST_EDGES, limit_edges
 from .spreadsheet import Layout, Row, find_layout, records, rows
 
 _HEADERS = {"from": "to", "source": "target", "cause": "effect", "parent": "child"}
+_HEAD = 100_000
 _WEIGHTS = ("weight", "score", "value", "edge", "present")
 HEADER_HELP = (
     "An edge list needs a header: from,to or source,target or cause,effect or parent,child."
@@ -21,11 +22,12 @@ HEADER_HELP = (
 
 def edge_list_layout(text: str) -> Layout | None:
     """The layout, if the text has an edge list's header."""
-    layout = find_layout(text, [*_HEADERS, *_HEADERS.values()])
+    layout = find_layout(_straightened(text[:_HEAD]), [*_HEADERS, *_HEADERS.values()])
     return layout if _end_columns(layout) else None
 
 
 def read_table(text: str) -> SelectionGraph:
+    text = _straightened(text)
     layout = edge_list_layout(text)
     if layout is None:
         return _read_matrix(text)
@@ -35,6 +37,11 @@ def read_table(text: str) -> SelectionGraph:
         if sorted(labels[1:]) == sorted(filter(None, layout.header[1:])):
             return _read_matrix(text)
     return _read_edge_list(text, layout)
+
+
+def _straightened(text: str) -> str:
+    """Straight quotes for a word processor's, where they are around a whole cell."""
+    return re.sub(r'(?<![^,;|\t\n]) *+[“”„]([^"“”„\n]*+)[“”] *+(?![^,;|\t\n])', r'"\1"', text)
 
 
 def _end_columns(layout: Layout) -> list[tuple[str, str]]:
@@ -73,26 +80,30 @@ def _read_edge_list(text: str, layout: Layout) -> SelectionGraph:
                     f"The {ends[0]!r} cell is empty. Fill it in; a node without edges goes in "
                     "that column, by itself."
                 )
+            elif any(others.get(column) for column in _WEIGHTS):
+                raise GraphError(
+                    "The row has a weight but only one end. If it is a total, delete it."
+                )
             elif layout.separator not in lines[line - 1] and re.search(
                 "[,;\t]|->|<-", cause or effect
             ):
                 raise GraphError(f"The cells are not separated by {layout.separator!r}, as above.")
-    if not graph.marks:
+    if not graph.edge_count:
         raise GraphError(f"There are no edges below the header on line {layout.line}.")
     return graph.build()
 
 
 def _without_comments(lines: list[str], layout: Layout) -> Iterable[str]:
     """The lines below the header, with comments emptied. A name may start with # too."""
-    body = "\n".join(lines[layout.line :])
+    later_cells = {
+        cell.strip() for line in lines if "#" in line for cell in line.split(layout.separator)[1:]
+    }
     for number, line in enumerate(lines[layout.line :], start=layout.line + 1):
         if line.lstrip().startswith(("#", "//")):
             first, _, rest = line.partition(layout.separator)
             if not rest.strip(layout.separator + " "):
                 line = ""
-            elif not re.search(
-                rf"{re.escape(layout.separator)} *{re.escape(first.strip())}(?!\w)", body
-            ):
+            elif first.strip() not in later_cells:
                 raise GraphError(
                     f"Line {number}: Is this a comment or an edge? Delete the line, or put "
                     f"double quotes around the name {first.strip()!r}."
@@ -126,6 +137,8 @@ def _read_matrix(text: str) -> SelectionGraph:
     (_, header), *body = _matrix_rows(text)
     while not header[-1]:
         header.pop()
+    if {*header} <= {"0", "1"}:
+        raise GraphError("An adjacency matrix needs the variables' names in its first row.")
     size = len(body)
     labels = [cells[0] for _, cells in body]
     # R leaves the corner cell out, and pandas can leave the rows' names out.

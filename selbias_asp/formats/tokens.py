@@ -10,6 +10,7 @@ QUOTED = (
     r'|[“”„](?:[^"“”\\]|\\[\s\S])*+["“”]'
     r"|['‘](?:[^'’\n]|['’](?=\w))*+['’]"
 )
+OPENING_QUOTES = "\"“”„'‘"
 COMMENT = r"(?:#|\/\/)[^\n]*+|\/\*[\s\S]*?\*\/"
 # Tetrad writes a PAG's circles as o. Unless refused, "A o-> B" would be read as A and o -> B.
 _CIRCLED = r'(?<=[\w"] )(?:o-[>o]|<-o)(?= [\w"])'
@@ -25,8 +26,17 @@ HEADER = re.compile(
 
 
 def unquoted(token: str) -> str:
-    """As in Graphviz, a backslash escapes only a quote or a line end."""
-    return re.sub(r"\\[\s\S]", lambda pair: _ESCAPES.get(pair[0], pair[0]), token[1:-1])
+    """The text of a word, or of quoted parts joined by +.
+
+    As in Graphviz, a backslash escapes only a quote or a line end.
+    """
+    if token[0] not in OPENING_QUOTES:
+        return token
+    text = "".join(part[1:-1] for part in _QUOTED.findall(token))
+    if "\\" not in text:
+        return text
+    return re.sub(r"\\[\s\S]", lambda pair: _ESCAPES.get(pair[0], pair[0]), text)
 
 
+_QUOTED = re.compile(QUOTED)
 _ESCAPES = {'\\"': '"', "\\“": '"', "\\”": '"', "\\\n": ""}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 from ..graph import ROLES, SelectionGraph
+from .builder import lookalikes
 
 _KEYWORDS = ("node", "edge", "graph", "subgraph")
 # Neither language has a way to write these between quotes.
@@ -73,7 +74,8 @@ def node_attributes(graph: SelectionGraph, mark: str = "{}=true") -> dict[str, l
     for role in ROLES:
         for name in getattr(graph, role):
             attributes[name].append(mark.format(role))
-    for name in filter(_UNQUOTABLE.search, graph.nodes):
+    twins = (name for group in lookalikes(graph.nodes) for name in group)
+    for name in {*filter(_UNQUOTABLE.search, graph.nodes), *twins}:
         attributes[name].append(f'exact_name="{quote(name)}"')
     return attributes
 
