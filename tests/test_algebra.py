@@ -64,8 +64,9 @@ class Model:
 
 def assert_risks(measures, p, q):
     expected = {"risk_exposed": p, "risk_unexposed": q, "risk_difference": p - q}
-    for name, value in {**expected, "risk_ratio": p / q}.items():
-        assert measures[name].value == pytest.approx(value, abs=1e-7)
+    ratios = {"risk_ratio": p / q, "odds_ratio": p * (1 - q) / (q * (1 - p))}
+    for name, value in {**expected, **ratios}.items():
+        assert measures[name].value == pytest.approx(value, rel=1e-6, abs=1e-7)
 
 
 def two_by_two(counts, exposed, query=None, **options):
@@ -148,6 +149,20 @@ def test_causal_odds_ratios_by_stratum_and_pooled():
         sum(a * d / size) / sum(b * c / size)
     )
     assert found.pooled_over == ("Z",)
+
+
+def test_pooling_over_strata_is_tested():
+    found = Model(BACK_DOOR, 2, Z=4).estimate(BACK_DOOR, sb.CausalOddsRatio(), ["Z"], 10**7)
+    (test,) = found.homogeneity
+    assert (test.across, test.implied, test.df) == (("Z",), False, 3)
+    assert test.p_value < 0.001
+
+
+def test_a_numeric_outcome_gives_means():
+    model = Model(CASE_CONTROL, 0, X=4, Y=3)
+    found = model.estimate(CASE_CONTROL, sb.Effect(), ["X"], exposed=2, unexposed=0)
+    exposed, reference = (model.table(["Y"], f"X == {x}").prod(axis=1).sum() for x in (2, 0))
+    assert found.measures["mean_difference"].value == pytest.approx(exposed - reference)
 
 
 @pytest.mark.parametrize("case", DEFICIENT, ids=lambda case: case["name"])

@@ -74,10 +74,11 @@ def test_every_gradient_matches_finite_differences(cohort):
         return np.array([function(point + step) - function(point - step) for step in steps]) / 2e-5
 
     assert model.deviance(point)[1] == pytest.approx(slopes(lambda p: model.deviance(p)[0]), 1e-5)
-    assert model.imbalance_pullback(point, np.eye(2)).T == pytest.approx(
+    assert pytest.approx(
         slopes(model.imbalance), abs=1e-7
-    )
-    for measure in (layout.difference(), layout.risk_ratio(), layout.odds_ratio()):
+    ) == model.imbalance_pullback(point, np.eye(2)).T
+    ratios = (layout.risk_ratio(), layout.odds_ratio(), layout.marginal_odds_ratio())
+    for measure in (layout.difference(), *ratios):
         gradient = model.joint_pullback(point, measure.evaluate(model.joint(point))[1])
         expected = slopes(lambda p, measure=measure: measure.evaluate(model.joint(p))[0])
         assert gradient == pytest.approx(expected, abs=1e-8)
@@ -109,6 +110,17 @@ def test_the_interval_is_the_profile_likelihoods_by_brute_force(table, exposed):
     for measure, values in ((TWO_BY_TWO.risk(EXPOSED), p), (TWO_BY_TWO.difference(), p - q)):
         kept = values[deviance <= ceiling]
         assert fit.interval(measure) == pytest.approx((kept.min(), kept.max()), abs=0.005)
+
+
+@pytest.mark.parametrize("levels", [4, 6])
+def test_the_large_sample_variance_matches_the_profile_interval(levels):
+    joint = np.random.default_rng(2).dirichlet([1] * 4 * levels).reshape(levels, 4, 1)
+    sample = Counts.of(1e9 * joint * np.array([0.2, 0.5, 0.3, 0.9])[:, None])
+    fit = Fit(System(sample, Counts.of(3e8 * joint.sum(axis=(1, 2)))))
+    measure = layout_of(*np.indices((levels, 2, 2))[1:], joint.shape).difference()
+    gradient = fit.model.joint_pullback(fit.best, measure.evaluate(fit.joint)[1])
+    error = np.sqrt(fit.model.covariance(fit.best, gradient[None]).item())
+    assert np.ptp(fit.interval(measure)) == pytest.approx(2 * 1.96 * error, rel=1e-3)
 
 
 def test_a_risk_that_may_be_zero_gives_an_infinite_ratio():

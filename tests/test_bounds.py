@@ -223,6 +223,18 @@ def test_bad_input_is_named(graph, options, message):
         sb.bounds(graph, frame(LIPID), "z", count="n", **options)
 
 
+def test_the_unselected_rows_give_the_instruments_distribution_and_the_share_selected():
+    lost = pd.DataFrame({"z": [0, 1], "n": [8, 15], "S": 0})
+    everyone = pd.concat([frame(LIPID).assign(S=1), lost])
+    found = sb.bounds(SELECTED, everyone, "z", count="n", selection="S == 1")
+    told = {"instrument_distribution": {0: 0.5, 1: 0.5}, "selection_probability": 337 / 360}
+    expected = sb.bounds(SELECTED, frame(LIPID), "z", count="n", **told)
+    assert difference(found) == pytest.approx(difference(expected))
+    assert -1 < difference(found, "confidence_limits")[0] < difference(found)[0]
+    with pytest.raises(sb.DataError, match="Say which rows were selected"):
+        sb.bounds(SELECTED, everyone, "z", count="n", **told)
+
+
 def test_the_result_is_a_plain_value_and_its_html_is_escaped():
     data = frame(LIPID).replace({"x": {0: "<b>none", 1: "drug"}})
     found = sb.bounds(TRIAL, data, "z", count="n", exposed="drug")
@@ -256,6 +268,7 @@ def test_the_verb_corrects_for_selection(verb):
 
 def test_the_verbs_exit_status(verb):
     assert verb(TRIAL, VIOLATION, "--json").status == 1
+    assert verb(TRIAL, LIPID, "--timeout", 0).status == 3
     for options in (["--given", "z"], ["--instrument-probability", "half"], ["--no-count"]):
         run = verb(TRIAL, LIPID, *options)
         assert (run.status, run.out) == (2, "")

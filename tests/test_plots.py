@@ -1,6 +1,7 @@
 """The plots, read back from their artists."""
 
 import math
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -68,15 +69,24 @@ def test_the_forest_shows_every_row_and_keeps_dollar_signs_as_text():
     (axes,) = figure.axes
     rows = [label.get_text() for label in axes.get_yticklabels()]
     assert rows == ["Crude", r"pay = $1_ to $\2", "pay = more", "Recovered"]
-    assert texts(axes) == ["5.64 (4 to 7.95)", "∞ (0.3 to ∞)", "undefined", "5.16 (3.56 to 7.47)"]
+    assert texts(axes) == [
+        "5.64 (4.00 to 7.95)",
+        "∞ (0.300 to ∞)",
+        "undefined",
+        "5.16 (3.56 to 7.47)",
+    ]
     assert axes.get_xscale() == "log"
     assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_figure_survives_pickling():
+    assert pickle.loads(pickle.dumps(sb.plot_allowed_range(2)))._repr_png_().startswith(b"\x89PNG")
 
 
 def test_bounds_get_no_point():
     bounded = replace(ESTIMATE, measures={"risk_difference": Measure(None, -0.2, 0.4)}, strata=())
     (axes,) = sb.plot_forest(bounded).axes
-    assert texts(axes) == ["−0.2 to 0.4"]
+    assert texts(axes) == ["not given", "−0.200 to 0.400"]
     assert {line.get_marker() for line in axes.lines} == {"None"}
 
 

@@ -1,5 +1,6 @@
 """`selbias bounds`."""
 
+import sys
 from typing import Any
 
 import click
@@ -28,6 +29,12 @@ from .options import Exit, Request, echo_json, names_option, shared_options
     help="A level's probability before selection, in place of --population. Repeatable.",
 )
 @click.option("--selection-probability", type=float, metavar="P", help="P(S=1), if it is known.")
+@click.option(
+    "--selection",
+    multiple=True,
+    metavar="CONDITION",
+    help='Who was selected, if DATA has everyone randomised: "lost == 0". Repeatable.',
+)
 @click.option("--exposed", metavar="LEVEL", help="The exposed level.")
 @click.option("--unexposed", metavar="LEVEL", help="The level to compare it with.")
 @click.option("--case", metavar="LEVEL", help="The level of the outcome whose risk is bounded.")
@@ -53,6 +60,10 @@ def bounds(request: Request, instrument_probability: tuple[str, ...], **options:
                 flag = name.replace("_", "-")
                 raise DataError(f"--{flag} and --no-{flag} contradict each other.")
             options[name] = False
+    piped = [name for name in ("data", "population") if options[name] == "-"]
+    if len(piped) + (request.source == "-") > 1:
+        raise DataError("Only one file can come from standard input.")
+    options.update(dict.fromkeys(piped, sys.stdin.buffer), timeout=request.timeout)
     distribution = _distribution(instrument_probability) or None
     found = find_bounds(request.graph(), instrument_distribution=distribution, **options)
     if request.as_json:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from ..errors import DataError
 from ..names import joined, listed, shown
@@ -21,7 +22,7 @@ from .cells import Cells, UnmatchedError
 from .coding import indicator
 from .columns import Column
 from .rank import SIGNIFICANCE, RankTest
-from .values import Coding, Estimate, Measure, Stratum
+from .values import Coding, Estimate, Homogeneity, Measure, Stratum
 
 CONTRADICTION = 0.001
 """Below this p-value of the misfit, no estimate is given."""
@@ -70,6 +71,7 @@ def estimate_by_algebra(
     *,
     confidence: float = 0.95,
     cohort: bool = False,
+    timeout: float | None = None,
 ) -> AlgebraEstimate:
     """Evaluate a witness of the algebra route.
 
@@ -86,25 +88,27 @@ def estimate_by_algebra(
     tables = tabulate(sample, population, instruments, anchors, rest)
     question = _Question(witness, tables, exposure, outcome)
     question.require_both_arms()
-    fit = Fit(_system(tables, cohort), confidence)
+    fit = Fit(_system(tables, cohort), confidence, timeout)
     if fit.misfit and fit.misfit.p_value < CONTRADICTION:
         raise DataError(_contradiction(witness, fit.misfit, fit.model.system))
 
-    def measured(stratum: Indices) -> dict[str, Measure]:
-        functionals = question.functionals(stratum).items()
-        return {name: _measure(fit, measure, sample) for name, measure in functionals}
+    def measured(functionals: dict[str, Functional]) -> dict[str, Measure]:
+        return {name: _measure(fit, measure, sample) for name, measure in functionals.items()}
 
     is_odds_ratio = witness.target.is_odds_ratio
     apart = witness.context if is_odds_ratio else witness.given
-    within, strata = tables.strata(witness.context), []
-    if apart:
-        part_of, people = tables.strata(apart), tables.sample.people.sum()
-        for part in (part_of == number for number in range(part_of.max() + 1)):
-            inside = part & (within >= 0)
-            stratum = np.full(part.shape, -1)
-            stratum[inside] = np.unique(within[inside], return_inverse=True)[1]
-            size = people * tables.counts.totals[part].sum() / tables.counts.totals.sum()
-            strata.append(Stratum(tables.levels_where(part, apart), measured(stratum), float(size)))
+    within, part_of = tables.strata(witness.context), tables.strata(apart)
+    people = tables.counts.totals * tables.sample.people.sum() / tables.counts.totals.sum()
+    strata, by_stratum = [], []
+    for part in (part_of == number for number in range(part_of.max() + 1) if apart):
+        inside, stratum = part & (within >= 0), np.full(part.shape, -1)
+        stratum[inside] = np.unique(within[inside], return_inverse=True)[1]
+        by_stratum.append(question.functionals(stratum))
+        levels = tables.levels_where(part, apart)
+        strata.append(Stratum(levels, measured(by_stratum[-1]), float(people[part].sum())))
+    homogeneity: tuple[Homogeneity, ...] = ()
+    if is_odds_ratio and len(strata) > 1 and sample.kind != "exact":
+        homogeneity = (_homogeneity(fit, apart, [each["odds_ratio"] for each in by_stratum]),)
     joint = Joint(tuple(tables.codes), tuple(tables.rows()), tuple(fit.joint.ravel().tolist()))
     return AlgebraEstimate(
         target=witness.target,
@@ -112,12 +116,13 @@ def estimate_by_algebra(
         method="recovery by algebra, with a constrained maximum-likelihood fit"
         if fit.rank.full
         else "bounds only, because the data do not show the rank that recovery by algebra needs",
-        measures=measured(within) if is_odds_ratio or not apart else {},
+        measures=measured(question.functionals(within)) if is_odds_ratio or not apart else {},
         exposure=exposure,
         outcome=outcome,
         size=sample.size,
         witness=witness,
         strata=tuple(strata),
+        homogeneity=homogeneity,
         causal=True if witness.target in (Target.EFFECT, Target.CAUSAL_ODDS_RATIO) else None,
         pooled_over=apart if is_odds_ratio else (),
         confidence=confidence,
@@ -160,6 +165,7 @@ class _Question:
             "risk_unexposed": layout.risk(REFERENCE),
             "risk_difference": layout.difference(),
             "risk_ratio": layout.risk_ratio(),
+            "odds_ratio": layout.marginal_odds_ratio(),
         }
 
     def require_both_arms(self) -> None:
@@ -194,6 +200,15 @@ def _measure(fit: Fit, measure: Functional, sample: Cells) -> Measure:
     if sample.kind == "exact":
         return Measure(fit.value(measure))
     return Measure(fit.value(measure), *fit.interval(measure), "profile likelihood")
+
+
+def _homogeneity(fit: Fit, across: tuple[str, ...], ratios: list[Functional]) -> Homogeneity:
+    statistic = fit.equality_test(ratios) if fit.rank.full else None
+    if statistic is None:
+        return Homogeneity(across, False, "not tested, as some stratum has no finite odds ratio")
+    freedom = len(ratios) - 1
+    p_value = float(chdtrc(freedom, statistic))
+    return Homogeneity(across, False, "Wald's test on the fit", statistic, freedom, p_value)
 
 
 def _notes(witness: Witness, tables: Tables, fit: Fit) -> Iterator[str]:

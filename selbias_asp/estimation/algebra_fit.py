@@ -1,5 +1,6 @@
 """The constrained maximum-likelihood fit, and profile-likelihood intervals around it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import chdtrc, chdtri
 
+from ..deadline import Deadline
 from ..errors import DataError
 from .algebra_counts import Floats
 from .algebra_likelihood import Likelihood, System
@@ -32,8 +34,8 @@ class Misfit:
 class Fit:
     """The most likely joint, and the range of any measure over the joints nearly as likely."""
 
-    def __init__(self, system: System, level: float = 0.95) -> None:
-        self.level = level
+    def __init__(self, system: System, level: float = 0.95, timeout: float | None = None) -> None:
+        self.level, self._deadline = level, Deadline(timeout)
         self.rank = rank_test(system.sample.summed(2))
         self.model = Likelihood(system, system.least_squares())
         self.best = self._most_likely()
@@ -78,6 +80,26 @@ class Fit:
         low, high = self._end(measure, 1), self._end(measure, -1)
         return measure.reported(low), measure.reported(high)
 
+    def equality_test(self, ratios: Sequence[Functional]) -> float | None:
+        """Wald's χ² for the equality of these ratios' logarithms; None if one is 0 or infinite."""
+        model, point = self.model, self.best
+        if self.on_boundary or not all(0 < self.value(ratio) < np.inf for ratio in ratios):
+            return None
+        logs, gradients = [], []
+        for ratio in ratios:
+            part, slope = ratio.evaluate(model.joint(point))
+            logs.append(np.log(part / (1 - part)))
+            gradients.append(model.joint_pullback(point, slope) / (part * (1 - part)))
+        contrasts = np.diff(logs)
+        covariance = model.covariance(point, np.diff(gradients, axis=0))
+        return float(contrasts @ np.linalg.pinv(covariance) @ contrasts)
+
+    def _descend(
+        self, objective: Objective, start: Floats, ceiling: float | None = None
+    ) -> Floats | None:
+        self._deadline.check()
+        return descend(self.model, objective, start, ceiling)
+
     def _most_likely(self) -> Floats:
         model = self.model
 
@@ -88,7 +110,7 @@ class Fit:
         found = []
         even = np.full(model.anchors, 1 / model.anchors)
         for shares in (model.centre, even, *(0.9 * np.eye(model.anchors) + 0.1 * even)):
-            if (point := descend(model, half_deviance, model.point(shares))) is not None:
+            if (point := self._descend(half_deviance, model.point(shares))) is not None:
                 found.append(point)
                 # The likelihood has a single peak unless P(a) is weakly determined.
                 if half_deviance(point)[0] < 1e-7 or not self._wide:
@@ -112,7 +134,7 @@ class Fit:
         points = [self.best]
         if self._wide:
             for direction in (*self.model.room_jacobian, *-self.model.room_jacobian):
-                point = descend(self.model, _linear(direction), self.best, self.ceiling)
+                point = self._descend(_linear(direction), self.best, self.ceiling)
                 if point is not None:
                     points.append(point)
         return points
@@ -140,7 +162,7 @@ class Fit:
         for start in _spread(starts):
             if searches == enough or least <= sign * limit:
                 break
-            point = descend(model, _rescaled(signed, start), start, self.ceiling)
+            point = self._descend(_rescaled(signed, start), start, self.ceiling)
             if point is not None:
                 least, searches = min(least, reached(point)), searches + 1
         # A search that broke down must widen the interval, never narrow it.

@@ -98,11 +98,10 @@ class Likelihood:
         self.room_jacobian = np.zeros((self.anchors, self.size))
         self.room_jacobian[:, self.counted :] = self.axes / self._axis_lengths[:, None]
 
-    def point(self, shares: Floats, like: Floats | None = None) -> Floats:
-        """The point with this P(a), and the counts of `like` or else the observed ones."""
-        counts = np.zeros(self.counted) if like is None else like[: self.counted]
+    def point(self, shares: Floats) -> Floats:
+        """The point with this P(a) and the observed counts."""
         along = (shares - self.centre) @ self.axes / (self.axes**2).sum(axis=0)
-        return np.concatenate([counts, along])
+        return np.concatenate([np.zeros(self.counted), along])
 
     def shares(self, point: Floats) -> Floats:
         shares: Floats = self.centre + self.axes @ point[self.counted :]
@@ -176,6 +175,19 @@ class Likelihood:
             by_anchor = by_anchor * state.table_totals.sum()
         counts = np.concatenate([by_cell.ravel(), by_level]) * self.step * self.weights
         return np.concatenate([counts, by_anchor @ self.axes])
+
+    def covariance(self, point: Floats, gradients: Floats) -> Floats:
+        """The large-sample covariance of the fitted values of functions with these gradients."""
+        errors = np.sqrt(np.maximum(self.origin + self.step * point[: self.counted], 0)) / self.step
+        jacobian = self.imbalance_pullback(point, np.eye(len(self.equations)))
+        tied = null_space(jacobian[:, self.counted :].T).T @ jacobian[:, : self.counted] * errors
+        # P(a) follows from the counts, and the spare equations remove part of their error.
+        follows = -np.linalg.pinv(jacobian[:, self.counted :]) @ jacobian[:, : self.counted]
+        total = (gradients[:, : self.counted] + gradients[:, self.counted :] @ follows) * errors
+        if len(tied):
+            total -= total @ np.linalg.pinv(tied) @ tied
+        covariance: Floats = total @ total.T
+        return covariance
 
     def _people(self, state: State, shares: Floats) -> Floats:
         if self.system.rest_of_cohort:

@@ -75,6 +75,16 @@ class Layout:
         exposed, reference = self.risk(EXPOSED), self.risk(REFERENCE)
         return _ratio(lambda joint: (*exposed.evaluate(joint), *reference.evaluate(joint)))
 
+    def marginal_odds_ratio(self) -> Functional:
+        """The odds ratio of the two risks."""
+        exposed, reference = self.risk(EXPOSED), self.risk(REFERENCE)
+
+        def terms(joint: Floats) -> tuple[float, Floats, float, Floats]:
+            (p, dp), (q, dq) = exposed.evaluate(joint), reference.evaluate(joint)
+            return p * (1 - q), dp * (1 - q) - p * dq, q * (1 - p), dq * (1 - p) - q * dp
+
+        return _ratio(terms)
+
     def odds_ratio(self) -> Functional:
         """Mantel and Haenszel's ratio over the strata of the population."""
         inside = (self.stratum >= 0) & (self.arm != OTHER)

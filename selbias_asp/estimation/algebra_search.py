@@ -10,6 +10,8 @@ from .algebra_likelihood import Likelihood
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """A point's value and gradient."""
+Slack = Callable[[Floats], tuple[Floats, Floats]]
+"""The quantities that must not be negative at a point, and their Jacobian."""
 
 DENSE_LIMIT = 150
 """Past this many unknowns, a method whose steps take cubic time gives way to a linear one."""
@@ -36,9 +38,6 @@ def descend(
             return None
         violations = np.concatenate([abs(model.imbalance(point)), -slack(point)[0]])
     return point if violations.max() < _TOLERANCE else None
-
-
-Slack = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def _sequential_quadratic(

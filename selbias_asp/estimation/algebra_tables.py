@@ -13,6 +13,7 @@ from .cells import Cells, UnmatchedError, aligned
 from .groups import group_rows
 
 MOST_CELLS = 20_000
+MOST_ANCHORS = 128
 MOST_COEFFICIENTS = 4_000
 """The size of Γ. The rank test inverts a matrix with about this many rows."""
 
@@ -75,6 +76,11 @@ def tabulate(
 
     sizes = {name: len(cells.levels(name)) for name in (*anchors, *rest)}
     shape = (levels.count, *(prod(sizes[name] for name in part) for part in (anchors, rest)))
+    if shape[1] > MOST_ANCHORS:
+        raise DataError(
+            f"Selection depends on {listed(anchors)}, with {shape[1]:,} levels, and recovery by "
+            f"algebra solves for at most {MOST_ANCHORS}. Group the levels."
+        )
     if prod(shape) > MOST_CELLS or shape[0] * shape[1] > MOST_COEFFICIENTS:
         raise DataError(
             f"The levels of {listed([*instruments, *sizes])} make {prod(shape):,} cells, with "

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..deadline import Deadline
 from ..errors import DataError, QueryError
 from ..graph import SelectionGraph
 from ..names import Names, as_names, joined, listed, shown
@@ -15,11 +16,12 @@ from ..query import Effect, resolve
 from .algebra_counts import Counts
 from .algebra_tables import Tables, tabulate
 from .bounds_graph import require_instrument, selection_anchors
-from .cells import Cells, CountColumn, read_cells, read_population
+from .cells import Cells, CountColumn
 from .coding import code_exposure, code_outcome
 from .rank import SIGNIFICANCE, RankTest, rank_test
 from .response_types import Box, Trial
-from .sheets import Data
+from .sheets import Data, read_sheet
+from .study import Selection, Study, find_selected
 from .values import Coding, Measure, Measures, _Value
 
 MOST_UNKNOWNS = 20_000
@@ -89,11 +91,13 @@ def bounds(
     population_size: float | None = None,
     instrument_distribution: Mapping[Any, float] | None = None,
     selection_probability: float | None = None,
+    selection: Selection | None = None,
     exposed: object = None,
     unexposed: object = None,
     case: object = None,
     confidence: float = 0.95,
     decimal: str | None = None,
+    timeout: float | None = None,
 ) -> Bounds:
     """Balke-Pearl bounds on the effect of the exposure, from one or more instruments.
 
@@ -101,6 +105,8 @@ def bounds(
     exposure or the outcome, the instrument's distribution before selection is needed: either a
     `population` table, or `instrument_distribution` such as ``{0: 0.5, 1: 0.5}``.
     `selection_probability` is P(S=1), the share of the population that selection lets through.
+    If `data` also holds those who were not selected, `selection` says who was, as in
+    ``"lost == 0"``, and both are then taken from the data.
 
     >>> import pandas as pd, selbias_asp as sb
     >>> trial = sb.SelectionGraph([("z", "x"), ("x", "y")], bidirected=[("x", "y")])
@@ -110,19 +116,17 @@ def bounds(
     >>> round(found.measures["risk_difference"].low, 4)
     0.3913
     """
+    deadline = Deadline(timeout)
     problem = resolve(graph, Effect(exposure, outcome, given=()))
     if len(problem.exposure) > 1 or len(problem.outcome) > 1:
         ends = listed(problem.exposure + problem.outcome)
         raise QueryError(f"The bounds take one exposure and one outcome, but {ends} are named.")
     (x,), (y,), z = problem.exposure, problem.outcome, as_names(instrument)
     require_instrument(graph, z, x, y)
-    anchors = selection_anchors(graph, z, x, y)
-    if not isinstance(confidence, Real) or not 0.5 <= confidence < 1:
-        raise DataError(f"The confidence is a level such as 0.95, not {confidence!r}.")
-    share = selection_probability
-    if share is not None and (not isinstance(share, Real) or not 0 < share <= 1):
-        raise DataError(f"P(S=1) is a probability above 0 and at most 1, not {share!r}.")
-
+    anchors, share = selection_anchors(graph, z, x, y), selection_probability
+    _check_numbers(confidence, share)
+    if population is None and (population_count or population_weights or population_size):
+        raise DataError("The population's count, weights or size is given, but no population.")
     if instrument_distribution is not None:
         if population is not None:
             raise DataError("Give the instrument's distribution or a population table, not both.")
@@ -133,64 +137,39 @@ def bounds(
             "The instrument's distribution and P(S=1) serve to correct for selection, but the "
             "graph has no selection node. Mark one, as in S [selected], or leave them out."
         )
-    if anchors and population is None:
-        raise DataError(
-            f"Selection depends on {listed(anchors)}, so the sample does not show how "
-            f"{listed(z)} is distributed in the population, and the bounds need that. Give it with "
-            "--population FILE or --instrument-probability LEVEL=P (population= or "
-            "instrument_distribution= in Python). In a trial it is the allocation ratio."
-        )
 
-    sample = read_cells(data, [*z, x, y], count=count, weights=weights, decimal=decimal)
-    sample = _recognise_arm_proportions(sample, z, bool(anchors))
-    notes, table = list(sample.notes), None
-    if anchors and population is not None:
-        table = read_population(
-            population,
-            z,
-            count=population_count,
-            weights=population_weights,
-            size=population_size,
-            decimal=decimal,
-        )
-        notes += table.notes
-    elif graph.selected:
+    sheet = read_sheet(data, graph.nodes, amounts=(count, weights), decimal=decimal)
+    selected, is_everyone = find_selected(graph, sheet, selection)
+    table_reading = (population_count, population_weights, population_size)
+    table_sheet = None
+    if population is not None:
+        what, amounts = "the population table", table_reading[:2]
+        table_sheet = read_sheet(population, z, amounts=amounts, what=what, decimal=decimal)
+    is_cohort = is_everyone and population is None
+    study = Study(graph, sheet, count, weights, selected, is_cohort, table_sheet, *table_reading)
+    sample = _recognise_arm_proportions(study.sample([*z, x, y]).merged(), z, bool(anchors))
+    table = _instrument_table(study, z, anchors) if anchors else None
+    notes = [*sample.notes, *(table.notes if table else ())]
+    if graph.selected and not anchors:
         unused = ", and what was given about the population is not used" if supplied else ""
         notes.append(f"Selection leaves P({joined((x, y))} | {joined(z)}) as it is{unused}.")
+    if table and is_cohort:
+        if share is not None:
+            raise DataError("The cohort's own rows give P(S=1), so leave that out.")
+        share = float(sample.mass.sum() / table.mass.sum())
+
     treated = code_exposure(sample.columns[x], exposed, unexposed)
     diseased = code_outcome(sample.columns[y], case, may_lump=True)
     trial = _trial(tabulate(sample, table, z, (), (x, y)), z, x, y, anchors, share)
-
+    trial = replace(trial, is_cohort=bool(table and is_cohort and table.size), deadline=deadline)
     errors = trial.misfit()
-    misfit = BoundsMisfit(errors, trial.p_value(errors))
-    contradicted = misfit.p_value < SIGNIFICANCE
     rank = rank_test(_by_anchor(trial)) if anchors else None
-    measures = limits = Measures()
-    if not contradicted:
-        case_code = sample.levels(y).index(diseased.level)
-        arms = (sample.levels(x).index(str(at)) for at in (treated.level, treated.reference))
-        risks = [trial.risk(arm, case_code) for arm in arms]
-        # The box is never so small that the model has no distribution in it.
-        box = trial.confidence_box(max(confidence, 1 - misfit.p_value))
-        measures = limits = _ranges(trial, box, risks, WIDENED)
-        if rank and _has_rank_from_noise(sample, _by_anchor(trial), rank):
-            notes.append(
-                f"The data show rank {rank.shown} of {rank.needed} in P*({joined(z)} | "
-                f"{joined(anchors)}). Solving for the rest would mistake sampling error for "
-                "information, so the bounds are the confidence limits."
-            )
-        else:
-            measures = _ranges(trial, trial.nearest(), risks, "Balke-Pearl bounds")
-            limits = _spanning(limits, measures)
-        difference = measures["risk_difference"]
-        if (difference.low, difference.high) == (-1, 1):
-            more = "" if share else " P(S=1) would narrow them (--selection-probability)."
-            notes.append(f"These bounds rule nothing out.{more * bool(anchors)}")
-    return Bounds(
+    misfit = BoundsMisfit(errors, trial.p_value(errors))
+    found = Bounds(
         quantity=f"P({shown(y)} | do({shown(x)}))",
-        measures=measures,
-        confidence_limits=Measures() if sample.kind == "exact" else limits,
-        contradicted=contradicted,
+        measures=Measures(),
+        confidence_limits=Measures(),
+        contradicted=misfit.p_value < SIGNIFICANCE,
         misfit=misfit,
         instrument=z,
         exposure=treated,
@@ -201,6 +180,51 @@ def bounds(
         selection_probability=float(share) if share and anchors else None,
         confidence=confidence,
         notes=tuple(notes),
+    )
+    return found if found.contradicted else _with_measures(found, trial, sample)
+
+
+def _with_measures(found: Bounds, trial: Trial, sample: Cells) -> Bounds:
+    exposure, outcome, rank, notes = found.exposure, found.outcome, found.rank, list(found.notes)
+    case = sample.levels(outcome.column).index(outcome.level)
+    levels = sample.levels(exposure.column)
+    risks = [trial.risk(levels.index(str(at)), case) for at in (exposure.level, exposure.reference)]
+    # The box is never so small that the model has no distribution in it.
+    box = trial.confidence_box(max(found.confidence, 1 - found.misfit.p_value))
+    measures = limits = _ranges(trial, box, risks, WIDENED)
+    if rank and _has_rank_from_noise(sample, _by_anchor(trial), rank):
+        notes.append(
+            f"The data show rank {rank.shown} of {rank.needed} in P*({joined(found.instrument)} | "
+            f"{joined(found.anchors)}). Solving for the rest would mistake sampling error for "
+            "information, so the bounds are the confidence limits."
+        )
+    else:
+        measures = _ranges(trial, trial.nearest(), risks, "Balke-Pearl bounds")
+        limits = _spanning(limits, measures)
+    difference = measures["risk_difference"]
+    if (difference.low, difference.high) == (-1, 1):
+        notes.append("These bounds rule nothing out.")
+        if found.anchors and not found.selection_probability:
+            notes[-1] += " P(S=1) would narrow them (--selection-probability)."
+    limits = Measures() if sample.kind == "exact" else limits
+    return replace(found, measures=measures, confidence_limits=limits, notes=tuple(notes))
+
+
+def _check_numbers(confidence: float, share: float | None) -> None:
+    if not isinstance(confidence, Real) or not 0.5 <= confidence < 1:
+        raise DataError(f"The confidence is a level such as 0.95, not {confidence!r}.")
+    if share is not None and (not isinstance(share, Real) or not 0 < share <= 1):
+        raise DataError(f"P(S=1) is a probability above 0 and at most 1, not {share!r}.")
+
+
+def _instrument_table(study: Study, z: tuple[str, ...], anchors: tuple[str, ...]) -> Cells:
+    if study.table or study.is_cohort:
+        return study.population(z)
+    raise DataError(
+        f"Selection depends on {listed(anchors)}, so the sample does not show how {listed(z)} is "
+        "distributed in the population, and the bounds need that. In a trial it is the allocation "
+        "ratio. Give it with --instrument-probability LEVEL=P or --population FILE "
+        "(instrument_distribution= or population= in Python)."
     )
 
 

@@ -10,7 +10,7 @@ its level of the instrument. Letting those shares range over intervals keeps the
 which gives confidence limits and the misfit by the same means as the bounds.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -20,6 +20,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.special import ndtr, ndtri
 
+from ..deadline import Deadline
 from ..errors import DataError
 from .algebra_counts import Counts, Floats, Indices, quotient
 
@@ -43,12 +44,15 @@ class Trial:
     group: the group of each cell.
     instrument: P(z) up to a factor; without variances if it is known exactly.
     selected_share: P(S=1), or 0 if it is unknown.
+    is_cohort: `instrument` counts everyone from whom the sample was selected.
     """
 
     counts: Counts
     group: Indices
     instrument: Counts
     selected_share: float = 0.0
+    is_cohort: bool = False
+    deadline: Deadline = field(default_factory=Deadline)
 
     @cached_property
     def types(self) -> Indices:
@@ -66,7 +70,10 @@ class Trial:
         cells, group = self.counts.reshaped(-1), self.group.ravel()
         groups = cells.gathered(group)
         shares = _wilson(cells, Counts(groups.totals[group], groups.variances[group]), errors)
-        least = self.selected_share * _wilson(groups, groups.summed(0), errors)[0]
+        if self.is_cohort:
+            least = _wilson(groups, self.instrument.summed(0), errors)[0]
+        else:
+            least = self.selected_share * _wilson(groups, groups.summed(0), errors)[0]
         known = self.instrument.totals / self.instrument.totals.sum()
         if not self.instrument.variances.any():
             return Box(shares, (known, known), least)
@@ -103,7 +110,7 @@ class Trial:
         """
         if self.instrument.variances.any():
             known = Counts(self.instrument.totals, 0 * self.instrument.totals)
-            return replace(self, instrument=known).nearest()
+            return replace(self, instrument=known, is_cohort=False).nearest()
         observed, errors = self.box(0), self.misfit()
         if not errors:
             return observed
@@ -147,6 +154,7 @@ class _Program:
     """
 
     def __init__(self, trial: Trial, box: Box) -> None:
+        trial.deadline.check()
         self.box = box
         levels, arms, _ = trial.group.shape
         types, group = len(trial.types), trial.group.ravel()

@@ -46,7 +46,7 @@ def _heading(bounds: Bounds) -> Iterator[str]:
         yield f"Sample: {bounds.size:,.0f} people."
     if bounds.anchors:
         share = bounds.selection_probability
-        known = f"P(S=1) = {share:g}" if share else "P(S=1) unknown"
+        known = f"P(S=1) = {share:.4g}" if share else "P(S=1) unknown"
         yield f"Corrected for selection on {listed(bounds.anchors)}, with {known}."
 
 

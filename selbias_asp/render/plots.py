@@ -13,6 +13,7 @@ try:
     import numpy as np
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
     from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 except ImportError as error:
     raise MissingExtraError(
@@ -31,6 +32,10 @@ Range = tuple[float, float]
 
 class Plot(Figure):
     """A figure that a notebook shows, although pyplot knows nothing of it."""
+
+    def __init__(self, width: float, height: float) -> None:
+        layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08)
+        super().__init__(figsize=(width, height), layout=layout)
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
@@ -76,7 +81,7 @@ def plot_curves(odds_ratio: "float | Measure | Estimate | None" = None) -> Figur
     a number, or an estimate, whose interval is drawn as a band.
     """
     own = None if odds_ratio is None else _OddsRatio.of(odds_ratio)
-    figure = Plot(figsize=(11.4, 4.35), layout="constrained")
+    figure = Plot(11.4, 4.5)
     panels = figure.subplots(1, 3, sharey=True)
     q = _risk_grid()
     titles = ("(a) Constant odds ratio", "(b) Constant risk ratio", "(c) Constant risk difference")
@@ -97,8 +102,9 @@ def plot_curves(odds_ratio: "float | Measure | Estimate | None" = None) -> Figur
 
     for size in (1.0, 1.5, 2.0, 5.0, 10.0):
         for ratio, name in {1 / size: f"1/{size:g}", size: f"{size:g}"}.items():
-            middle = 1 / (1 + math.sqrt(ratio))
-            _tag(panels[0], 1 - middle, middle, name)
+            # The labels of 1.5 and its inverse step aside, to leave room for their neighbours'.
+            at = 1 / (1 + math.sqrt(ratio) * (2 if size == 1.5 else 1))
+            _tag(panels[0], _exposed_risk(ratio, at), at, name)
             p_end, q_end = min(1, ratio), min(1, 1 / ratio)
             panels[1].plot([0, p_end], [0, q_end], color=_RECOVERED, linewidth=0.9)
             _tag(panels[1], 0.9 * p_end, 0.9 * q_end, name)
@@ -135,7 +141,7 @@ def plot_allowed_range(
         "Risk ratio": (lambda ratio: ratio / (1 - q + ratio * q), 1),
         "Risk difference": (lambda ratio: _exposed_risk(ratio, q) - q, 0),
     }
-    figure = Plot(figsize=(9, 3.9), layout="constrained")
+    figure = Plot(9, 4)
     band = f" (band: {' to '.join(map(_number, own.interval))})" if own.interval else ""
     figure.suptitle(f"What an odds ratio of {_number(own.value)} allows{band}", fontsize=12)
     for axes, (name, (curve, null)) in zip(figure.subplots(1, 2), measures.items(), strict=True):
@@ -182,8 +188,11 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
     if measure is not None and measure not in present:
         raise DataError(f"The estimate has no {measure!r}. It has {', '.join(present)}.")
     names = [measure] if measure else [name for name in present if name in _CONTRASTS]
-    width = 0.6 + 0.075 * max(len(row.label) for row in rows) + 5.2 * len(names)
-    figure = Plot(figsize=(max(width, 7), 1.45 + 0.34 * len(rows)), layout="constrained")
+    # Beside two other panels the odds ratio adds little, unless it is all that the crude row has.
+    if len(names) == 3 and ("risk_ratio" in estimate.crude or not estimate.crude):
+        names.remove("odds_ratio")
+    width = 0.6 + 0.075 * max(len(row.label) for row in rows) + 4.3 * len(names)
+    figure = Plot(max(width, 7), 1.3 + 0.34 * len(rows))
     exposure, outcome = estimate.exposure, estimate.outcome
     title = (
         f"{estimate.quantity}: {exposure.column} = {exposure.level} against {exposure.reference}"
@@ -197,7 +206,7 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
         axes.set_xlabel(f"{MEASURE_LABELS[name]}, with {100 * estimate.confidence:g}% interval")
         labels = [row.label if not place else "" for row in rows]
         axes.set_yticks(range(len(rows)), labels, parse_math=False, usetex=False)
-    if (left_out := len(estimate.strata) - _MOST_STRATA) > 0:
+    if (left_out := len(estimate.by_given or estimate.strata) - _MOST_STRATA) > 0:
         figure.supxlabel(f"{left_out:,} smaller strata are not shown.", fontsize=9)
     return figure
 
@@ -205,7 +214,7 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
 def _rows(estimate: "Estimate") -> Iterator[_Row]:
     if estimate.crude:
         yield _Row("Crude", estimate.crude, _OWN, "o")
-    strata = estimate.strata
+    strata = estimate.by_given or estimate.strata
     largest = sorted(range(len(strata)), key=lambda at: -strata[at].size)[:_MOST_STRATA]
     for at in sorted(largest):
         label = ", ".join(map(" = ".join, strata[at].levels))
@@ -224,9 +233,11 @@ def _forest_panel(axes: Axes, rows: list[_Row], name: str) -> None:
         axes.axvline(int(is_ratio), color=_GUIDE, linewidth=0.8, linestyle="--")
     left, right = _scale(axes, numbers, is_ratio)
     for height, (row, measure) in enumerate(zip(rows, measures, strict=True)):
+        style: dict[str, Any] = {"color": row.colour, "clip_on": False}
+        beside = axes.get_yaxis_transform()
+        axes.text(1.04, height, _written(measure), transform=beside, va="center", size=9, **style)
         if measure is None:
             continue
-        style: dict[str, Any] = {"color": row.colour, "clip_on": False}
         if measure.low is not None and measure.high is not None:
             ends = np.clip([measure.low, measure.high], left, right)
             width, alpha = (6, 0.5) if measure.value is None else (1.5, 1)
@@ -238,8 +249,6 @@ def _forest_panel(axes: Axes, rows: list[_Row], name: str) -> None:
         if measure.value is not None and left <= measure.value <= right:
             size = 5 if row.marker == "s" else 7
             axes.plot(measure.value, height, marker=row.marker, markersize=size, **style)
-        beside = axes.get_yaxis_transform()
-        axes.text(1.04, height, _written(measure), transform=beside, va="center", size=9, **style)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.tick_params(axis="y", length=0)
@@ -253,12 +262,16 @@ def _scale(axes: Axes, numbers: list[float], is_ratio: bool) -> Range:
     span = high - low or 1
     low -= span * (0.2 if least in numbers else 0.06)
     high += span * (0.2 if math.inf in numbers else 0.06)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    even = MaxNLocator(5, steps=[1, 2, 5, 10])
+    axes.xaxis.set_major_locator(even)
     if is_ratio:
         axes.set_xscale("log")
         decades = (high - low) / math.log(10)
-        steps = LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,), numticks=8)
-        axes.xaxis.set_major_locator(steps if decades > 0.8 else MaxNLocator(5))
+        if decades > 0.45:
+            steps = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2.3 else (1,)
+            axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
+        else:
+            axes.xaxis.set_major_locator(even)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:g}"))
         axes.xaxis.set_minor_locator(NullLocator())
         low, high = math.exp(low), math.exp(high)
@@ -266,16 +279,18 @@ def _scale(axes: Axes, numbers: list[float], is_ratio: bool) -> Range:
     return low, high
 
 
-def _written(measure: "Measure") -> str:
+def _written(measure: "Measure | None") -> str:
+    if measure is None:
+        return "not given"
     if measure.low is None or measure.high is None:
-        return "undefined" if measure.value is None else _number(measure.value)
-    interval = f"{_number(measure.low)} to {_number(measure.high)}"
-    return interval if measure.value is None else f"{_number(measure.value)} ({interval})"
+        return "undefined" if measure.value is None else _number(measure.value, "#.3g")
+    interval = " to ".join(_number(end, "#.3g") for end in (measure.low, measure.high))
+    return interval if measure.value is None else f"{_number(measure.value, '#.3g')} ({interval})"
 
 
-def _number(value: float) -> str:
+def _number(value: float, form: str = ".3g") -> str:
     if abs(value) >= 1e12:
         return "∞" if value > 0 else "−∞"
-    if 0 < abs(value) <= 1e-12:
+    if abs(value) <= 1e-12:
         return "0"
-    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}").replace("-", "−")
+    return (f"{value:,.0f}" if abs(value) >= 99.95 else format(value, form)).replace("-", "−")
