@@ -94,6 +94,14 @@ def test_an_answers_set_is_highlighted():
     assert svg.red_edges("3") == set()
 
 
+def test_a_path_that_the_set_blocks_is_not_called_open():
+    graph = sb.example("pearl_fig2")
+    svg = Svg(sb.draw(graph, sb.recover(graph, sb.Effect())).text)
+    assert "W2" in svg.chosen()
+    assert "W2->S" in svg.red_edges("3")
+    assert svg.legend[-1] == "open without the set"
+
+
 def test_the_open_path_is_highlighted_down_to_the_node_that_opens_it():
     graph = sb.parse_graph("X [e] Y [o] S [s] X -> Y; X -> C <-> Y; C -> D -> S; Z -> X")
     svg = Svg(sb.draw(graph, sb.check(graph, sb.Effect(), set())).text)
@@ -157,6 +165,8 @@ def test_large_graphs():
     assert len(Svg(chain(3)._repr_svg_()).edges) == 3
     assert chain(400)._repr_svg_() is None
     assert len(Svg(sb.draw(chain(400)).text).edges) == 400
+    dense = sb.SelectionGraph(combinations(map(str, range(40)), 2))
+    assert len(Svg(sb.draw(dense).text).edges) == 780
     with pytest.raises(sb.InputError, match="at most 2,000 nodes"):
         sb.draw(chain(MOST_NODES_DRAWN))
 

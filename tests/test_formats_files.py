@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 
+import clingo
 import networkx as nx
 import pytest
 
@@ -248,6 +249,16 @@ def test_networkx_is_not_loaded_for_dagitty():
         "import sys, selbias_asp as sb; sb.parse_graph('a -> b'); print('networkx' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_show_writes_a_program_with_an_answer_set_for_each_valid_set(selbias):
+    run = selbias("show", "example:pearl_fig1", "--format", "asp", "--target", "effect")
+    control = clingo.Control(["0"])
+    control.add(run.out)
+    control.ground()
+    with control.solve(yield_=True) as models:
+        assert sum(1 for _ in models) == 15  # by brute force, in cases/papers.json
+    assert selbias("show", "example:pearl_fig1", "--minimal").status == 2
 
 
 def test_show_prints_the_file_as_understood_with_the_options_marks(selbias, tmp_path):

@@ -74,4 +74,4 @@ def _highlight(
     query = request.query()
     if members is None:
         return api.recover(graph, query, timeout=request.timeout)
-    return api.check(graph, query, members)
+    return api.check(graph, query, members, timeout=request.timeout)

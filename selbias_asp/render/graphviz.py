@@ -52,7 +52,9 @@ def rendered(scene: Scene, format: str, *, legend: bool) -> bytes:
     if format == "png":
         canvas.graph_attr.update(dpi=_PNG_DPI, size=_PNG_INCHES)
     text = canvas.string().rstrip().removesuffix("}") + below + "}"
-    return bytes(graphviz.AGraph(string=text).draw(format=format, prog="nop2"))
+    finished = graphviz.AGraph(string=text)
+    finished.has_layout = True
+    return bytes(finished.draw(format=format))
 
 
 class _Legend:
@@ -60,7 +62,7 @@ class _Legend:
 
     def __init__(self, left: float, right: float, top: float) -> None:
         self.middle = (left + right) / 2
-        self.width = max(right - left, 380.0)
+        self.width = max(right - left, 440.0)
         self.y = top - 6
         self.lines: list[str] = []
 

@@ -15,7 +15,7 @@ from .styled_dot import MOST_EDGES_ROUTED, styled_dot
 
 FORMATS = ("svg", "png", "pdf", "dot")
 MOST_NODES_DRAWN = 2_000
-MOST_EDGES_DRAWN = 10_000
+MOST_EDGES_DRAWN = 3_000
 MOST_NODES_IN_NOTEBOOK = 100
 
 FilePath = str | os.PathLike[str]

@@ -64,7 +64,8 @@ def places_in_points(graph: SelectionGraph) -> dict[str, Position]:
 
     def window(stretch: float) -> float:
         """The height of the landscape window that it takes, and a little for the distortion."""
-        return scale(stretch) * max(width * stretch / 1.3, height) * math.pow(stretch, 0.2)
+        extent: float = max(width * stretch / 1.3, height)
+        return scale(stretch) * extent * math.pow(stretch, 0.2)
 
     stretch = min(_STRETCHES, key=window)
     factor = scale(stretch)

@@ -59,8 +59,13 @@ def scene_of(graph: SelectionGraph, highlight: Highlight) -> Scene:
     ):
         for name in names:
             scene.nodes[name].append(style)
+    path_style = styles.OPEN_PATH
+    if isinstance(highlight, Result) and not all(path.held.issuperset(chosen) for path in paths):
+        # A yes comes with the paths that made its set necessary, and they may run through it.
+        path_style = styles.OPEN_WITHOUT_SET
+        paths = tuple(path for path in paths if not any(by in chosen for _, by in path.opened_by))
     for path in paths:
-        _mark_path(scene, path)
+        _mark_path(scene, path, path_style)
     for collider, opener in sorted({pair for path in paths for pair in path.opened_by}):
         for edge in _descent(graph, collider, opener):
             scene.edges[edge] = scene.edges[edge] or [styles.OPENING]
@@ -76,7 +81,7 @@ def _caption(highlight: Highlight) -> str:
     return ""
 
 
-def _mark_path(scene: Scene, path: OpenPath) -> None:
+def _mark_path(scene: Scene, path: OpenPath, style: Style) -> None:
     for one, arrow, other in zip(path.nodes, path.arrows, path.nodes[1:], strict=False):
         if arrow == "↔":
             layers = scene.bidirected.get((min(one, other), max(one, other)))
@@ -87,8 +92,8 @@ def _mark_path(scene: Scene, path: OpenPath) -> None:
                 f"The answer belongs to another graph: this one has no edge {shown(one)} {arrow} "
                 f"{shown(other)}."
             )
-        if styles.OPEN_PATH not in layers:
-            layers.append(styles.OPEN_PATH)
+        if style not in layers:
+            layers.append(style)
 
 
 def _descent(graph: SelectionGraph, top: str, bottom: str) -> list[Edge]:

@@ -10,7 +10,8 @@ from .scene import Scene
 from .styles import EXPOSURE, FONT, INK, Style
 
 MOST_EDGES_ROUTED = 300
-"""Past this, layers and edges that bend round nodes can take Graphviz minutes."""
+"""Past this, edges are straight and the layout is hasty, or Graphviz could take minutes."""
+_MOST_LAYERS_CROSSED = 8_000
 
 
 def styled_dot(scene: Scene, ids: dict[str, str], *, footer: str = "") -> str:
@@ -62,7 +63,7 @@ def _slanted_box(name: str) -> str:
     text_width, text_height = label_size(name)
     width, height = text_width + 36, text_height + 17
     return (
-        f"fixedsize=shape, width={width / 72:.2f}, height={height / 72:.2f}, skew={18 / width:.2f}"
+        f"fixedsize=true, width={width / 72:.2f}, height={height / 72:.2f}, skew={18 / width:.2f}"
     )
 
 
@@ -70,11 +71,20 @@ def _statement(subject: str, attributes: list[str]) -> str:
     return f"{subject} [{', '.join(attributes)}]" if attributes else subject
 
 
+def _layers_crossed(graph: SelectionGraph) -> int:
+    """How many layers the edges span in all, which is what a layered layout's time grows with."""
+    depth = dict.fromkeys(graph.nodes, 0)
+    for tail, head in sorted(graph.edges, key=lambda edge: graph.rank[edge[0]]):
+        depth[head] = max(depth[head], depth[tail] + 1)
+    return sum(abs(depth[one] - depth[other]) for one, other in graph.edges + graph.bidirected)
+
+
 def _layout(graph: SelectionGraph) -> str:
     routed = len(graph.edges) + len(graph.bidirected) <= MOST_EDGES_ROUTED
     edges = "splines=true" if routed else "splines=line, outputorder=edgesfirst"
     if graph.positions:
         return f'layout=neato, {edges}, esep="+5"'
-    if routed:
-        return "layout=dot, rankdir=LR, nodesep=0.35, ranksep=0.55"
-    return f"layout=sfdp, overlap=prism, {edges}"
+    if not routed and _layers_crossed(graph) > _MOST_LAYERS_CROSSED:
+        return f"layout=neato, mode=sgd, maxiter=5, overlap=scale, {edges}"
+    effort = "" if routed else ", mclimit=0.2, nslimit=0.5, nslimit1=2"
+    return f"layout=dot, rankdir=LR, nodesep=0.35, ranksep=0.55, {edges}{effort}"
