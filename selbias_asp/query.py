@@ -20,6 +20,10 @@ class Target(StrEnum):
     def is_odds_ratio(self) -> bool:
         return self in (Target.ODDS_RATIO, Target.CAUSAL_ODDS_RATIO)
 
+    @property
+    def is_causal(self) -> bool:
+        return self in (Target.CAUSAL_ODDS_RATIO, Target.EFFECT)
+
 
 @dataclass(frozen=True, init=False)
 class Query:

@@ -17,6 +17,8 @@ class Verdict(StrEnum):
     NOT_ESTABLISHED = "not-established"
     BLOCKED_BY_CONSTRAINTS = "blocked-by-constraints"
     """A formula exists, but not with the members that the `adjusted` marks require."""
+    OUT_OF_TIME = "out-of-time"
+    """Printed by the command only: in Python, `OutOfTimeError` is raised."""
 
 
 Arrow = Literal["→", "←", "↔"]

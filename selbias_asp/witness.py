@@ -106,6 +106,12 @@ class Witness:
         return frozenset(self.strata + self.z + _without(self.anchors, ends))
 
     @property
+    def measured(self) -> frozenset[str]:
+        """All the covariates that the study must record: the set and its companion."""
+        question = self.exposure + self.outcome + self.given
+        return self.set.union(_without(self.z + self.t + self.instruments, question))
+
+    @property
     def ordering(self) -> tuple[str, ...]:
         return tuple(step.node for step in self.steps)
 
@@ -134,7 +140,7 @@ class Witness:
             name = f"Pearl 2012, Theorem {1 if self.t == self.z else 2}"
         else:
             name = _THEOREMS[self.route]
-        if self.target in _CAUSAL and self.route is not Route.ADJUSTMENT:
+        if self.target.is_causal and self.route is not Route.ADJUSTMENT:
             return f"{name}, with the back-door criterion"
         return name
 
@@ -149,7 +155,7 @@ class Witness:
             yield Independence(x, y, context + self.z + selected, "proper-back-door")
             yield Independence(y, selected, context + self.t, "proper-back-door")
             return
-        if self.target in _CAUSAL:
+        if self.target.is_causal:
             yield Independence(x, y, context, "back-door")
         if self.route is Route.COLLAPSING:
             for steps in (self.dropped, self.steps):
@@ -169,12 +175,9 @@ class Witness:
     def estimand(self) -> Estimand:
         x, y = self.exposure, self.outcome
         scope = self.context if self.target is Target.CAUSAL_ODDS_RATIO else self.given
-        target: Expression = Probability(y, x + scope, Source.TARGET)
-        if self.target in _CAUSAL:
-            target = Probability(y, scope, Source.TARGET, do=x)
-        formula = self._risk()
+        target, formula = sought(self.target, x, y, scope), self._risk()
         if self.target.is_odds_ratio:
-            target, formula = OddsRatioOf(y[0], x[0], target), OddsRatioOf(y[0], x[0], formula)
+            formula = OddsRatioOf(y[0], x[0], formula)
         elif self.strata:
             formula = summed(self.strata, self._marginal(self.strata, self.given), formula)
         if self.route is not Route.ALGEBRA:
@@ -230,13 +233,22 @@ class Witness:
         }
 
 
-_CAUSAL = (Target.CAUSAL_ODDS_RATIO, Target.EFFECT)
 _THEOREMS = {
     Route.COLLAPSING: "Bareinboim & Pearl 2012, Theorem 1",
     Route.ADJUSTMENT: "Pearl 2012, section 3.2; Correa, Tian & Bareinboim 2018",
     Route.REWEIGHTING: "Bayes' rule on the population table",
     Route.ALGEBRA: "Bareinboim & Pearl 2012, sections 3 and 4",
 }
+
+
+def sought(
+    target: Target, x: tuple[str, ...], y: tuple[str, ...], given: tuple[str, ...]
+) -> Expression:
+    """The population quantity that a target stands for."""
+    risk = Probability(y, x + given, Source.TARGET)
+    if target.is_causal:
+        risk = Probability(y, given, Source.TARGET, do=x)
+    return OddsRatioOf(y[0], x[0], risk) if target.is_odds_ratio else risk
 
 
 def _without(names: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The arguments and options that the verbs share."""
 
+import csv
 import json
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 
 import click
 
+from ..constraints import Constraints
 from ..errors import QueryError
 from ..graph import SelectionGraph
 from ..query import QUERIES, Query, Target
@@ -45,32 +47,43 @@ class Request:
     timeout: float | None
     as_json: bool
 
-    def graph(self, source: str | None = None) -> SelectionGraph:
-        """The graph argument, or another file, with the marks that the options add."""
-        from ..examples import example
-        from ..formats import read_graph
+    def graph(self) -> SelectionGraph:
+        """The graph argument, with the marks that the options add."""
+        return self.graphs()[0]
 
-        source = source or self.source
-        if source.startswith("example:"):
-            graph = example(source.removeprefix("example:"))
-        else:
-            graph = read_graph(sys.stdin.buffer if source == "-" else source)
-        return graph.with_marks(
-            exposure=self.exposure, outcome=self.outcome, selected=self.selected, latent=self.latent
-        )
+    def graphs(self, *others: str) -> list[SelectionGraph]:
+        """The graph argument and some more, each with the nodes of all, and with the marks."""
+        graphs = [_read(source) for source in (self.source, *others)]
+        if others:
+            nodes = {name for graph in graphs for name in graph.nodes}
+            graphs = [graph.replace(nodes=nodes) for graph in graphs]
+        marks = {
+            role: getattr(self, role) for role in ("exposure", "outcome", "selected", "latent")
+        }
+        return [graph.with_marks(**marks) for graph in graphs]
 
-    def query(self, target: Target | None = None) -> Query:
-        """The query for `target`, by default the one that --target names."""
-        if target is None and self.target is None:
+    def query(self, default: Target | None = None) -> Query:
+        """The query for the target that --target names, or else for `default`."""
+        target = Target(self.target) if self.target else default
+        if target is None:
             raise QueryError(f"Say what to recover with --target: {', '.join(Target)}.")
         for name in ("given", "external"):
             if getattr(self, name) and getattr(self, f"no_{name}"):
                 raise QueryError(f"--{name} and --no-{name} contradict each other.")
-        return QUERIES[target or Target(str(self.target))](
+        return QUERIES[target](
             given=() if self.no_given else self.given or None,
             measured=self.measured or None,
             external=() if self.no_external else self.external or None,
         )
+
+
+def _read(source: str) -> SelectionGraph:
+    from ..examples import example
+    from ..formats import read_graph
+
+    if source.startswith("example:"):
+        return example(source.removeprefix("example:"))
+    return read_graph(sys.stdin.buffer if source == "-" else source)
 
 
 def names_option(flag: str, text: str) -> Callable[[Verb], Verb]:
@@ -114,10 +127,49 @@ def shared_options(verb: Verb) -> Verb:
         request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
         return verb(request, **options)
 
-    decorated: Verb = with_request
-    for option in reversed(_SHARED):
-        decorated = option(decorated)
-    return decorated
+    return _decorated(with_request, _SHARED)
+
+
+def _groups(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
+    return [next(csv.reader([value], skipinitialspace=True), []) for value in values]
+
+
+def _group_option(flag: str, text: str) -> Callable[[Verb], Verb]:
+    return click.option(flag, multiple=True, metavar="A,B", callback=_groups, help=text)
+
+
+_CONSTRAINTS: list[Callable[[Verb], Verb]] = [
+    names_option("--include", "A member of every set."),
+    names_option("--exclude", "A variable that may not be used."),
+    click.option("--max-size", type=click.IntRange(min=0), metavar="N", help="The largest size."),
+    _group_option("--at-most-one", "At most one of these names. Repeatable."),
+    _group_option("--together", "All of these names or none. Repeatable."),
+]
+
+
+def constraint_options(verb: Verb) -> Verb:
+    """Give a verb the options that constrain sets, as its `constraints` parameter."""
+
+    @wraps(verb)
+    def with_constraints(*arguments: Any, **options: Any) -> int:
+        chosen = {field.name: options.pop(field.name) for field in fields(Constraints)}
+        return verb(*arguments, constraints=Constraints(**chosen), **options)
+
+    return _decorated(with_constraints, _CONSTRAINTS)
+
+
+def _decorated(verb: Verb, options: list[Callable[[Verb], Verb]]) -> Verb:
+    for option in reversed(options):
+        verb = option(verb)
+    return verb
+
+
+def echo_answer(request: Request, answer: Any) -> None:
+    """Print a value that has `to_dict` and `__str__`."""
+    if request.as_json:
+        echo_json(answer.to_dict())
+    else:
+        click.echo(str(answer))
 
 
 def echo_json(value: object) -> None:

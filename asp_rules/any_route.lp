@@ -1,0 +1,19 @@
+% Lets the solver pick whichever route recovers the target. Algebra is not among them, since its
+% rank condition is no property of the graph.
+%
+% Input:  as routes.lp, without route/1
+
+#include "routes.lp".
+#include "collapsibility.lp".
+#include "conditioning.lp".
+#include "adjustment.lp".
+
+may_drop.
+possible(collapsing)   :- target(odds_ratio; causal_odds_ratio).
+possible(adjustment)   :- target(effect).
+possible(conditioning) :- target(conditional; effect).
+
+% An odds ratio follows from P(y | x,c), but only a table that is in hand counts for that.
+possible(conditioning) :- not external_open.
+
+{ route(Route) : possible(Route) } = 1.

@@ -1,0 +1,24 @@
+% Strata C that close the back doors, and within which the odds ratio can be recovered.
+%
+% Input:  the facts of graph.lp
+%         free_companion, with Z as companion(Node); otherwise the best Z is derived
+% Output: chosen(Node), a member of C
+
+#include "sets.lp".
+#include "collapsibility.lp".
+#include "back_door.lp".
+
+#defined companion/1. #defined free_companion/0.
+
+route(collapsing). causal. back_door.
+candidate(Node) :- covariate(Node), not descendant(Node).
+candidate(Node) :- given(Node).
+required(Node)  :- given(Node).
+stratum(Node)   :- chosen(Node).
+context(Node)   :- given(Node).
+context(Node)   :- chosen(Node).
+member(Node)    :- companion(Node).
+
+% If any Z is valid, so are all the nearby covariates that are not barred.
+spare(sample,Node) :- covariate(Node), core(sample,Node), not context(Node), not barred(Node),
+                      not free_companion.

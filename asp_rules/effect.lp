@@ -1,0 +1,11 @@
+% Adjustment sets Z that recover P(y | do(x),c).
+%
+% Input:  the facts of graph.lp
+% Output: chosen(Node), a member of Z
+
+#include "sets.lp".
+#include "adjustment.lp".
+
+route(adjustment). causal.
+candidate(Node) :- covariate(Node), not forbidden(Node).
+member(Node)    :- chosen(Node).

@@ -1,0 +1,31 @@
+% Each single arrow or hidden cause whose addition would invalidate the proposed set.
+%
+% The new edge runs through one latent node, so the program stays linear although the
+% number of possible edges is quadratic.
+%
+% Input:  a target's file  proposed(Node)  node(0..N)
+% Output: doubt(arrow|cause)  tail(Node)  head(Node)
+
+set_is_fixed.
+seek_violation.
+
+{ doubt(arrow; cause) } = 1.
+{ tail(Node) : node(Node) } = 1.
+{ head(Node) : node(Node) } = 1.
+edge(Node,extra) :- tail(Node), doubt(arrow).
+edge(extra,Node) :- tail(Node), doubt(cause).
+edge(extra,Node) :- head(Node).
+
+% An arrow may not close a cycle.
+downstream(Node)  :- head(Node).
+downstream(Child) :- downstream(Parent), edge(Parent,Child), node(Child).
+:- doubt(arrow), tail(Node), downstream(Node).
+
+% A hidden cause has no direction, so list it with the smaller node first.
+from_head(Node)   :- head(Node).
+from_head(Node+1) :- from_head(Node), node(Node+1).
+:- doubt(cause), tail(Node), from_head(Node).
+
+:- not violated(_).
+
+#show doubt/1. #show tail/1. #show head/1.

@@ -1,0 +1,34 @@
+% The DAG, the question about it, and the ancestry that every criterion uses.
+%
+% Input:  edge(Parent,Child)  bidirected(Node,Other)
+%         exposure(Node)  outcome(Node)  selected(Node)  given(Node)
+%         covariate(Node)     measured, and none of the above
+%         required(Node)      a member of every set
+%         external(Node)      the population table holds Node
+%         external_open       any table without the outcome might be obtained
+% Output: edge(hidden(Node,Other),Child)  nearby(Node)  descendant(Node)  in_table(Node)
+
+#defined edge/2. #defined bidirected/2. #defined exposure/1. #defined outcome/1.
+#defined selected/1. #defined given/1. #defined covariate/1. #defined required/1.
+#defined external/1. #defined external_open/0. #defined route/1. #defined causal/0.
+
+edge(hidden(Node,Other),Node)  :- bidirected(Node,Other).
+edge(hidden(Node,Other),Other) :- bidirected(Node,Other).
+
+% If any set is valid, its members among these ancestors form a valid set too.
+nearby(Node)   :- exposure(Node).
+nearby(Node)   :- outcome(Node).
+nearby(Node)   :- selected(Node).
+nearby(Node)   :- given(Node).
+nearby(Node)   :- required(Node).
+nearby(Parent) :- nearby(Child), edge(Parent,Child).
+
+% Descendants of the exposure, which a causal target may not be conditional on.
+descendant(Node)  :- causal, exposure(Node).
+descendant(Child) :- descendant(Parent), edge(Parent,Child).
+violated(after_exposure) :- given(Node), descendant(Node).
+
+in_table(Node) :- external(Node).
+in_table(Node) :- external_open, covariate(Node).
+in_table(Node) :- external_open, given(Node).
+in_table(Node) :- external_open, exposure(Node).

@@ -1,0 +1,17 @@
+% Keeps the subset-minimal sets, for every target but the causal odds ratio.
+% Run with --heuristic=Domain.
+%
+% Among the nearby nodes the moral graph does not depend on the choice, so holding more never
+% hurts. A set is then minimal when each member is touched from both sides of some test.
+% The carry test has no say: it only gets easier as Z shrinks.
+%
+% Input:  chosen(Node), and the tests of cuts.lp
+
+keep_nearby.
+
+deciding(sample; screen; confounding; selection).
+two_sided(Test) :- deciding(Test).
+fixed(Test,Node) :- deciding(Test), Test != selection, pole(Test,left,_), required(Node).
+
+needed(Node) :- deciding(Test), held(Test,Node), touched(Test,left,Node), touched(Test,right,Node).
+:- chosen(Node), not needed(Node), not required(Node).

@@ -1,0 +1,30 @@
+% OR-admissible orderings, literally (Bareinboim & Pearl 2012, Definition 4): each node is
+% independent of X given Y, or of Y given X, with C and the nodes before it.
+% This is the specification of collapsibility.lp. It grounds two walks for each position.
+%
+% Input:  the facts of graph.lp  to_order(Node)  position(1..N)
+% Output: at(Position,Node)
+
+#include "graph.lp".
+#include "d_separation.lp".
+
+#defined to_order/1. #defined position/1.
+
+{ at(Position,Node) : position(Position) } = 1 :- to_order(Node).
+:- position(Position), 2 { at(Position,Node) : to_order(Node) }.
+:- at(Position,_), position(Position-1), not at(Position-1,_).
+
+before(Position+1,Node) :- at(Position,Node), position(Position+1).
+before(Position+1,Node) :- before(Position,Node), position(Position+1).
+
+ends(X,Y) :- exposure(X), outcome(Y).
+ends(Y,X) :- exposure(X), outcome(Y).
+start(from(End,Position),End)      :- ends(End,_), position(Position).
+observed(from(End,Position),Other) :- ends(End,Other), position(Position).
+observed(from(End,Position),Node)  :- ends(End,_), position(Position), given(Node).
+observed(from(End,Position),Node)  :- ends(End,_), before(Position,Node).
+
+:- at(Position,Node), exposure(X), outcome(Y),
+   connected(from(X,Position),Node), connected(from(Y,Position),Node).
+
+#show at/2.

@@ -1,0 +1,174 @@
+"""The verbs that help to design a study."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import selbias_asp as sb
+
+from ..constraints import Constraints
+from ..errors import QueryError
+from ..names import braced, require_known
+from .options import Exit, Request, constraint_options, echo_answer, names_option, shared_options
+from .streaming import Stream, limit_options
+
+if TYPE_CHECKING:
+    from ..design.cheapest import Plan
+
+
+def _stream(noun: str, if_empty: str, *notes: str) -> Stream[Any]:
+    return Stream(noun, str, lambda item: item.to_dict(), lambda: if_empty, notes)
+
+
+@click.command()
+@shared_options
+@click.option("--minimal", is_flag=True, help="Look at the subset-minimal plans only.")
+@constraint_options
+def roles(request: Request, minimal: bool, constraints: Constraints) -> int:
+    """Say which variables every valid set needs, some use, or none may."""
+    graph, query = request.graph(), request.query()
+    answer = sb.roles(graph, query, minimal, constraints=constraints, timeout=request.timeout)
+    echo_answer(request, answer)
+    return Exit.YES if answer.exists else Exit.NO
+
+
+@click.command()
+@shared_options
+@click.option("--cost", multiple=True, metavar="NAME=COST", help="To measure it (default 1).")
+@click.option(
+    "--population-cost",
+    multiple=True,
+    metavar="NAME=COST",
+    help="To obtain it for the population (default 0).",
+)
+@click.option("--costs", metavar="FILE", help="A CSV of variable, cost and population_cost.")
+@click.option("--best", type=click.IntRange(min=1), metavar="K", help="List the K cheapest sets.")
+@constraint_options
+def cheapest(
+    request: Request,
+    cost: tuple[str, ...],
+    population_cost: tuple[str, ...],
+    costs: str | None,
+    best: int | None,
+    constraints: Constraints,
+) -> int:
+    """Find the least costly valid set, or the K best.
+
+    --cost and --population-cost are repeatable, and override the file.
+    """
+    graph, query = request.graph(), request.query()
+    study, table = sb.read_costs(costs) if costs else ({}, {})
+    require_known([*study, *table], graph.rank, f"in {costs}")
+    arguments = (graph, query, study | _amounts(cost), table | _amounts(population_cost))
+    options: dict[str, Any] = {"constraints": constraints, "timeout": request.timeout}
+    if best is None:
+        plan = sb.cheapest(*arguments, **options)
+        echo_answer(request, plan)
+        return Exit.NO if plan.set is None else Exit.YES if plan.proven else Exit.OUT_OF_TIME
+    plans: Iterator[Plan] = sb.cheapest_plans(*arguments, **options)
+    stream = Stream["Plan"](
+        "plan", str, sb.Plan.to_dict, lambda: str(sb.cheapest(*arguments, **options).reason)
+    )
+    return stream.echo(request, plans, best, whole=False, more="pass a larger --best")
+
+
+def _amounts(assignments: tuple[str, ...]) -> dict[str, Decimal]:
+    from ..design.costs import as_cost
+
+    amounts = {}
+    for assignment in assignments:
+        name, equals, amount = assignment.rpartition("=")
+        if not equals:
+            raise QueryError(f"Write a cost as NAME=COST, such as age=2.5, not {assignment!r}.")
+        if name in amounts:
+            raise QueryError(f"The cost of {name!r} is given twice.")
+        amounts[name] = as_cost(amount, f"The cost of {name!r}")
+    return amounts
+
+
+@click.command()
+@shared_options
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice(["measure", "table", "assume"], case_sensitive=False),
+    help="Allow only this kind of change. Repeatable.",
+)
+@limit_options
+def remedies(request: Request, kinds: tuple[str, ...], limit: int | None, whole: bool) -> int:
+    """List the minimal ways to turn a no into a yes.
+
+    Remedies by more data come first. The others assume an arrow away, which no data supports.
+    """
+    allowed = kinds or (("measure", "assume") if request.no_external else None)
+    found = sb.remedies(request.graph(), request.query(), allowed, timeout=request.timeout)
+    first = list(islice(found, 1))
+    if first == [sb.Remedy()] and not request.as_json:
+        click.echo(str(first[0]))
+        return Exit.YES
+    stream = _stream("remedy", "No change of these kinds makes the target recoverable.")
+    return stream.echo(request, chain(first, found), limit, whole)
+
+
+@click.command()
+@shared_options
+@limit_options
+def mechanisms(request: Request, limit: int | None, whole: bool) -> int:
+    """List the most that selection may depend on, with the target still recoverable."""
+    found = sb.mechanisms(request.graph(), request.query(), timeout=request.timeout)
+    empty = "No formula was found even for a random sample; `selbias recover` says why."
+    return _stream("maximal mechanism", empty).echo(request, found, limit, whole)
+
+
+@click.command()
+@shared_options
+@click.argument("others", metavar="GRAPH...", nargs=-1, required=True)
+@click.option("--minimal", is_flag=True, help="Only the sets that are minimal among these.")
+@limit_options
+@constraint_options
+def common(
+    request: Request,
+    others: tuple[str, ...],
+    minimal: bool,
+    limit: int | None,
+    whole: bool,
+    constraints: Constraints,
+) -> int:
+    """List the sets that are valid in every one of several DAGs."""
+    from ..design.doubt import common_listing
+    from ..emptiness import empty_reason
+
+    graphs = request.graphs(*others)
+    sets = common_listing(graphs, request.query(), minimal, constraints, request.timeout)
+    label = "Z" if sets.problem.target.is_odds_ratio else "T"
+    accompanied = sets.problem.target != "odds-ratio" and any(graph.selected for graph in graphs)
+
+    def companions(members: frozenset[str]) -> list[tuple[str, ...]]:
+        return [w.z if label == "Z" else w.t for w in sets.witness_in_each_graph(members)]
+
+    def as_text(members: frozenset[str]) -> str:
+        if not accompanied:
+            return braced(members)
+        return f"{braced(members)}  with {label} = {' / '.join(map(braced, companions(members)))}"
+
+    def as_json(members: frozenset[str]) -> dict[str, Any]:
+        extra = {label.lower(): companions(members)} if accompanied else {}
+        return {"set": sorted(members), **extra}
+
+    stream = Stream("common set", as_text, as_json, lambda: empty_reason(sets))
+    return stream.echo(request, iter(sets.sets()), limit, whole)
+
+
+@click.command()
+@shared_options
+@names_option("--set", "A member of the valid set; none means the empty set.")
+@limit_options
+def fragile(request: Request, set: tuple[str, ...], limit: int | None, whole: bool) -> int:
+    """List each missing arrow or hidden cause that would invalidate a set."""
+    found = sb.fragile(request.graph(), request.query(), set, timeout=request.timeout)
+    stream = _stream("threat", "No single arrow or hidden cause would invalidate the set.")
+    return stream.echo(request, found, limit, whole)

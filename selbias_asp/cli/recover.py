@@ -1,0 +1,104 @@
+"""The verbs that give one answer: recover, check and sink."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+import selbias_asp as sb
+
+from ..deadline import Deadline
+from ..errors import OutOfTimeError
+from ..graph import SelectionGraph
+from ..names import listed
+from ..query import Query, Target, resolve
+from .options import Exit, Request, echo_answer, echo_json, names_option, shared_options
+
+if TYPE_CHECKING:
+    from ..results import Result
+
+
+@click.command()
+@shared_options
+@click.option("--latex", is_flag=True, help="Print each formula as LaTeX too.")
+@click.option("--no-cross-check", is_flag=True, help="Trust the solver alone.")
+def recover(request: Request, latex: bool, no_cross_check: bool) -> int:
+    """Say whether a target can be recovered, and how or why not.
+
+    Without --target, report on all four.
+    """
+    graph, deadline = request.graph(), Deadline(request.timeout)
+    queries = [request.query()] if request.target else [request.query(each) for each in Target]
+    problem = resolve(graph, queries[-1])
+    several = len(problem.exposure + problem.outcome) > 2
+    results = [
+        _unanswered(query, "not-established", "An odds ratio takes one exposure and one outcome.")
+        if several and query.target.is_odds_ratio
+        else _answer(graph, query, not no_cross_check, deadline)
+        for query in queries
+    ]
+    if request.as_json:
+        answers = [result.to_dict() for result in results]
+        echo_json(answers[0] if request.target else answers)
+    else:
+        roles = {
+            "Exposure": problem.exposure,
+            "outcome": problem.outcome,
+            "selection": problem.selected,
+            "given": problem.given,
+            "marked 'adjusted'": graph.adjusted if queries[0].given is None else (),
+            "population table": problem.external or (),
+        }
+        if problem.given and queries[0].given is None:
+            del roles["given"]
+        click.echo("; ".join(f"{role}: {listed(n, 8)}" for role, n in roles.items() if n) + ".")
+        _echo_report(results, latex)
+    if any(result.verdict == "out-of-time" for result in results):
+        return Exit.OUT_OF_TIME
+    return Exit.YES if any(result.witness for result in results) else Exit.NO
+
+
+def _answer(graph: SelectionGraph, query: Query, cross_check: bool, deadline: Deadline) -> "Result":
+    try:
+        return sb.recover(graph, query, cross_check=cross_check, timeout=deadline.remaining())
+    except OutOfTimeError as error:
+        return _unanswered(query, "out-of-time", str(error))
+
+
+def _unanswered(query: Query, verdict: str, reason: str) -> "Result":
+    return sb.Result(query.target, "", sb.Verdict(verdict), reason)
+
+
+def _echo_report(results: list["Result"], latex: bool) -> None:
+    from ..render.report import LEGEND, result_text
+
+    for result in results:
+        click.echo(f"\n{result_text(result, latex)}")
+    if any(result.witness for result in results):
+        click.echo(f"\n{LEGEND}")
+
+
+@click.command()
+@shared_options
+@names_option("--set", "A member of the proposed set; none means the empty set.")
+def check(request: Request, set: tuple[str, ...]) -> int:
+    """Say whether one set is valid, and show the open paths if not."""
+    answer = sb.check(request.graph(), request.query(), set, timeout=request.timeout)
+    echo_answer(request, answer)
+    return Exit.YES if answer.valid else Exit.NO
+
+
+@click.command()
+@shared_options
+@click.option("--time", "timed", is_flag=True, help="Time the solver against the procedure.")
+def sink(request: Request, timed: bool) -> int:
+    """Trace the sink procedure for the odds ratio."""
+    graph, query = request.graph(), request.query(default=Target.ODDS_RATIO)
+    Deadline(request.timeout).check()
+    answer = sb.sink_procedure(graph, query)
+    if timed:
+        from ..timing import race
+
+        echo_answer(request, race(graph, query, Deadline(request.timeout)))
+    else:
+        echo_answer(request, answer)
+    return Exit.YES if answer.recoverable else Exit.NO

@@ -1,0 +1,1 @@
+"""Questions about the study itself: what to measure, at what cost, and what could go wrong."""

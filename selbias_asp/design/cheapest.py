@@ -1,0 +1,139 @@
+"""The least costly plans."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from ..constraints import Constraints
+from ..cross_check import verify_witness
+from ..emptiness import empty_reason
+from ..errors import OutOfTimeError
+from ..graph import SelectionGraph
+from ..names import joined
+from ..procedures.criteria import Criteria
+from ..query import Query
+from ..render.report import set_line, wrapped
+from ..solver.control import Atom, Program, Solver, shown_atoms
+from ..solver.decoding import decode_witness
+from ..solver.facts import switches
+from ..solver.listing import Listing
+from ..witness import Witness
+from .costs import Amount, Prices
+from .roles import plan_files
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A valid set with its cheapest companion. Without a valid set, only `reason` is filled in.
+
+    proven: no plan that is still unlisted costs less. False if time ran out before the proof.
+    """
+
+    witness: Witness | None
+    cost: float | None
+    proven: bool
+    reason: str | None = None
+
+    @property
+    def set(self) -> frozenset[str] | None:
+        return self.witness.set if self.witness else None
+
+    def to_dict(self) -> dict[str, Any]:
+        witness = self.witness
+        return {
+            "set": witness and sorted(witness.set),
+            "measure": witness and sorted(witness.measured),
+            "external": witness and list(witness.external),
+            "cost": self.cost,
+            "proven": self.proven,
+            "reason": self.reason,
+        }
+
+    def __str__(self) -> str:
+        if self.witness is None:
+            return wrapped(str(self.reason))
+        table = f", table P({joined(self.witness.external)})" if self.witness.external else ""
+        proof = "proven" if self.proven else "NOT proven: time ran out, and a cheaper one may exist"
+        return f"cost {self.cost:.15g}  {set_line(self.witness)}{table}  ({proof})"
+
+
+def cheapest(
+    graph: SelectionGraph,
+    query: Query,
+    costs: Mapping[str, Amount] | None = None,
+    population_costs: Mapping[str, Amount] | None = None,
+    *,
+    constraints: Constraints | None = None,
+    timeout: float | None = None,
+) -> Plan:
+    """The least costly valid set, its companion and its population table counted in.
+
+    A variable costs 1 to measure in the study and 0 to obtain for the population, unless said
+    otherwise. If time runs out after some plan was found, that one is returned, unproven.
+
+    >>> import selbias_asp as sb
+    >>> plan = sb.cheapest(sb.example("pearl_fig1"), sb.Effect(), costs={"Z1": 0.25})
+    >>> sorted(plan.set), plan.cost
+    (['Z1', 'Z3'], 1.25)
+    """
+    sets = Listing.of(graph, query, False, constraints, timeout)
+    prices = Prices.of(sets.problem, costs, population_costs)
+    plan = next(_plans(sets, prices, keep_nearby=not sets.reaches_far), None)
+    return plan or Plan(None, None, True, empty_reason(sets, *plan_files(sets)))
+
+
+def cheapest_plans(
+    graph: SelectionGraph,
+    query: Query,
+    costs: Mapping[str, Amount] | None = None,
+    population_costs: Mapping[str, Amount] | None = None,
+    *,
+    constraints: Constraints | None = None,
+    timeout: float | None = None,
+) -> Iterator[Plan]:
+    """Every valid set from the cheapest up, lazily: take the first k for the k best."""
+    sets = Listing.of(graph, query, False, constraints, timeout)
+    return _plans(sets, Prices.of(sets.problem, costs, population_costs), keep_nearby=False)
+
+
+def _plans(sets: Listing, prices: Prices, keep_nearby: bool) -> Iterator[Plan]:
+    problem, criteria = sets.problem, Criteria(sets.problem)
+    program = sets.program(*plan_files(sets), "witness", "costs")
+    facts = program.facts + prices.facts() + switches(*["keep_nearby"] * keep_nearby)
+    solver = Program(program.files, facts, ("--opt-strategy=usc",)).grounded(sets.deadline)
+    chosen = solver.literals("chosen", 1)
+
+    def priced(atoms: frozenset[Atom]) -> tuple[Decimal, Witness]:
+        witness = decode_witness(problem, atoms)
+        return prices.total(witness), witness
+
+    while found := _improving(solver):
+        answers, proven = found
+        cost, witness = priced(answers[-1]) if proven else min(map(priced, answers), key=_cost)
+        verify_witness(criteria, witness)
+        yield Plan(witness, float(cost), proven)
+        sets.deadline.check()
+        solver.forbid(
+            [literal if atom in answers[-1] else -literal for atom, literal in chosen.items()]
+        )
+
+
+def _cost(priced: tuple[Decimal, Witness]) -> Decimal:
+    return priced[0]
+
+
+def _improving(solver: Solver) -> tuple[list[frozenset[Atom]], bool] | None:
+    """The answers on the way to an optimum, and whether the last is one; None without any."""
+    # Core-guided search may find no answer before the optimum, so get one to fall back on.
+    solver.configure(opt_mode="ignore")
+    if (fallback := solver.first()) is None:
+        return None
+    solver.configure(opt_mode="opt")
+    answers = [fallback]
+    try:
+        for batch in solver.batches(shown_atoms):
+            answers += batch
+    except OutOfTimeError:
+        return answers, False
+    return answers, True

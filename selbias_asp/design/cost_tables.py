@@ -1,0 +1,70 @@
+"""Costs from a CSV file: a column of variables, and one for either kind of cost or both."""
+
+import re
+from decimal import Decimal
+
+from ..errors import InputError, QueryError
+from ..formats.spreadsheet import Source, find_layout, read_text, rows, source_name
+from .costs import as_cost
+
+LARGEST_FILE = 10_000_000
+_HEADERS = {
+    "variable": ("variable", "name", "node"),
+    "cost": ("cost", "study cost"),
+    "population cost": ("population cost", "external cost"),
+}
+Costs = dict[str, Decimal]
+
+
+def read_costs(source: Source) -> tuple[Costs, Costs]:
+    """The study costs and the population costs. A blank cell leaves the default in place."""
+    text = read_text(source, QueryError, LARGEST_FILE)
+    try:
+        return _parsed(text)
+    except InputError as error:
+        raise QueryError(f"{source_name(source)}: {error}") from None
+
+
+def _parsed(text: str) -> tuple[Costs, Costs]:
+    spellings = [name for names in _HEADERS.values() for name in names]
+    layout = find_layout(text, spellings + [name.replace(" ", "_") for name in spellings])
+    columns = _columns(layout.header)
+    tables: dict[str, Costs] = {"cost": {}, "population cost": {}}
+    first_seen: dict[str, int] = {}
+    for line, cells in rows(text, layout):
+        name = cells[columns["variable"]]
+        if not name:
+            raise QueryError(f"line {line} names no variable.")
+        if first_seen.setdefault(name, line) != line:
+            raise QueryError(f"{name!r} is on line {first_seen[name]} and again on line {line}.")
+        for kind, table in tables.items():
+            if kind in columns and (cell := cells[columns[kind]]):
+                table[name] = _amount(cell, layout.separator, f"the {kind} on line {line}")
+    return tables["cost"], tables["population cost"]
+
+
+def _columns(header: tuple[str, ...]) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for place, title in enumerate(header):
+        words = re.sub(r"[\s_-]+", " ", title.casefold())
+        role = next((role for role, names in _HEADERS.items() if words in names), None)
+        if role in columns or (role is None and "cost" in words):
+            raise QueryError(f"cannot tell what the column {title!r} is. {_EXPECTED}")
+        if role:
+            columns[role] = place
+    if "variable" not in columns or len(columns) < 2:
+        raise QueryError(f"the header is {', '.join(header) or 'missing'}. {_EXPECTED}")
+    return columns
+
+
+_EXPECTED = "Name the columns variable, cost and population_cost; one of the last two is enough."
+
+
+def _amount(cell: str, separator: str, place: str) -> Decimal:
+    grouping = "[,.]" if separator == ";" else ","
+    if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", cell):
+        raise QueryError(
+            f"{place}, {cell}, could be a decimal or in thousands. Write it without a thousands "
+            "mark, or with one more decimal."
+        )
+    return as_cost(cell.replace(",", ".") if re.fullmatch(r"\d*,\d+", cell) else cell, place)

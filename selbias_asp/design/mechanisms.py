@@ -1,0 +1,84 @@
+"""How much selection a target can bear: Pearl's question (b)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..cross_check import disagree
+from ..deadline import Deadline
+from ..graph import SelectionGraph
+from ..names import braced, joined
+from ..query import Problem, Query, resolve
+from ..solver.control import SUBSET_MINIMAL, Program
+from ..solver.decoding import names_in
+from ..solver.facts import node_facts, problem_facts, target_facts
+from ..verdicts import Judge
+from ..witness import Route, Witness
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """Selection may depend on any or all of `depends_on`; `witness` then recovers the target."""
+
+    depends_on: frozenset[str]
+    witness: Witness
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "depends_on": sorted(self.depends_on),
+            "measure": sorted(self.witness.measured),
+            "external": list(self.witness.external),
+            "estimand": self.witness.estimand.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        external = self.witness.external
+        table = f", table P({joined(external)})" if external else ""
+        measure = braced(self.witness.measured)
+        return f"selection on {braced(self.depends_on)}: measure {measure}{table}"
+
+
+def mechanisms(
+    graph: SelectionGraph, query: Query, *, timeout: float | None = None
+) -> Iterator[Mechanism]:
+    """The maximal sets on which selection may depend, with the target still recoverable.
+
+    The mechanism takes the place of the graph's childless selection nodes. As in a listing,
+    `external=None` allows any population table, except for the odds ratios.
+
+    >>> import selbias_asp as sb
+    >>> chain = sb.example("bareinboim_fig2a")
+    >>> sorted(sorted(m.depends_on) for m in sb.mechanisms(chain, sb.OddsRatio()))
+    [['X'], ['Y']]
+    """
+    problem, deadline = resolve(graph, query), Deadline(timeout)
+    replaced = set(graph.selected).difference(parent for parent, _ in graph.edges)
+    name = min(replaced, default="S")
+    while name in graph.rank and name not in replaced:
+        name += "′"
+    blank = graph.replace(
+        nodes=[*set(graph.nodes) - replaced, name],
+        edges=[edge for edge in graph.edges if edge[1] not in replaced],
+        bidirected=[pair for pair in graph.bidirected if replaced.isdisjoint(pair)],
+        selected=[*set(graph.selected) - replaced, name],
+        latent=set(graph.latent) - replaced,
+        exposure=(),
+        outcome=(),
+        adjusted=(),
+    )
+    return _mechanisms(problem.replace(graph=blank), name, deadline)
+
+
+def _mechanisms(problem: Problem, selection: str, deadline: Deadline) -> Iterator[Mechanism]:
+    blank = problem.graph
+    facts = problem_facts(problem) + target_facts(problem.target)
+    facts += node_facts("mechanism", [selection], blank.rank)
+    facts += node_facts("variable", set(blank.nodes).difference(blank.selected), blank.rank)
+    program = Program(("mechanisms",), facts, (*SUBSET_MINIMAL, "--project=show"))
+    for atoms in program.grounded(deadline).answers():
+        parents = names_in(atoms, "depends", problem)
+        graph = blank.replace(edges=[*blank.edges, *((parent, selection) for parent in parents)])
+        witness = Judge(problem.replace(graph=graph), deadline, cross_check=True).result().witness
+        if witness is None or witness.route is Route.ALGEBRA:
+            disagree(f"selection on {braced(parents)} was found bearable, but has no formula")
+        yield Mechanism(frozenset(parents), witness)

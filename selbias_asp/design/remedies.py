@@ -1,0 +1,115 @@
+"""The minimal ways to turn a no into a yes."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..deadline import Deadline
+from ..errors import QueryError
+from ..graph import Edge, SelectionGraph
+from ..names import Names, as_names, shown
+from ..query import Problem, Query, resolve
+from ..render.report import listed_words
+from ..results import Verdict
+from ..solver.control import SUBSET_MINIMAL, Atom, Program
+from ..solver.facts import node_facts, pooled, problem_facts, target_facts
+from ..verdicts import Judge
+
+KINDS = ("measure", "table", "assume")
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Changes that together make the target recoverable, none of them spare.
+
+    measure, measure_causes: latent variables, and hidden causes of pairs, to record in the study.
+    table, table_causes: what the population table must hold, jointly with any that was declared.
+    assume_arrows, assume_causes: arrows and hidden causes to assume away. These are not data.
+    """
+
+    measure: tuple[str, ...] = ()
+    measure_causes: tuple[Edge, ...] = ()
+    table: tuple[str, ...] = ()
+    table_causes: tuple[Edge, ...] = ()
+    assume_arrows: tuple[Edge, ...] = ()
+    assume_causes: tuple[Edge, ...] = ()
+
+    @property
+    def is_assumption(self) -> bool:
+        return bool(self.assume_arrows or self.assume_causes)
+
+    def to_dict(self) -> dict[str, Any]:
+        changes = {
+            field: [item if isinstance(item, str) else list(item) for item in items]
+            for field, items in asdict(self).items()
+        }
+        return {**changes, "is_assumption": self.is_assumption}
+
+    def __str__(self) -> str:
+        def things(names: tuple[str, ...], causes: tuple[Edge, ...]) -> list[str]:
+            hidden = (f"the hidden cause behind {shown(a)} ↔ {shown(b)}" for a, b in causes)
+            return [*map(shown, names), *hidden]
+
+        arrows = [f"{shown(tail)} → {shown(head)}" for tail, head in self.assume_arrows]
+        clauses = {
+            "measure": things(self.measure, self.measure_causes),
+            "obtain a population table with": things(self.table, self.table_causes),
+            "assume away": arrows + things((), self.assume_causes),
+        }
+        steps = "; ".join(f"{verb} {listed_words(what)}" for verb, what in clauses.items() if what)
+        if not steps:
+            return "None is needed: the target is recoverable as it is."
+        return f"{'assumption' if self.is_assumption else 'data':10}  {steps}"
+
+
+def remedies(
+    graph: SelectionGraph, query: Query, kinds: Names | None = None, *, timeout: float | None = None
+) -> Iterator[Remedy]:
+    """Every minimal remedy, lazily. Those that need only data come before any assumption.
+
+    `kinds` may allow only some of "measure", "table" and "assume". If the target is recoverable
+    already, the one remedy is the empty one.
+
+    >>> import selbias_asp as sb
+    >>> print(next(sb.remedies(sb.example("bareinboim_fig3b"), sb.OddsRatio())))
+    data        measure the hidden cause behind W3 ↔ W4
+    """
+    allowed = as_names(KINDS if kinds is None else kinds)
+    if unknown := set(allowed).difference(KINDS):
+        raise QueryError(f"{min(unknown)!r} is no kind of remedy: choose from {', '.join(KINDS)}.")
+    problem = resolve(graph, query)
+    return _remedies(problem.replace(external=problem.external or ()), allowed, Deadline(timeout))
+
+
+def _remedies(problem: Problem, kinds: tuple[str, ...], deadline: Deadline) -> Iterator[Remedy]:
+    if Judge(problem, deadline, cross_check=True).result().verdict is Verdict.RECOVERABLE:
+        yield Remedy()
+        return
+    graph = problem.graph
+    taken = (problem.exposure, problem.outcome, problem.given, problem.selected, problem.covariates)
+    facts = problem_facts(problem, editable=True) + target_facts(problem.target)
+    facts += node_facts("unmeasured", set(graph.nodes).difference(*taken), graph.rank)
+    data = tuple(kind for kind in kinds if kind != "assume")
+    known: list[str] = []
+    for allowed in dict.fromkeys([data, kinds]):
+        stage = facts + pooled("allow", allowed) + pooled("known", known)
+        program = Program(("remedies",), stage, (*SUBSET_MINIMAL, "--project=show"))
+        for index, atoms in enumerate(program.grounded(deadline).answers()):
+            yield _decoded(graph, atoms)
+            if allowed != kinds:
+                known += sorted(
+                    f"{index},{atom[0]}({','.join(map(str, atom[1:]))})" for atom in atoms
+                )
+
+
+def _decoded(graph: SelectionGraph, atoms: frozenset[Atom]) -> Remedy:
+    def arguments(predicate: str) -> tuple[Any, ...]:
+        named = (
+            tuple(graph.topological_order[node] for node in atom[1:])
+            for atom in atoms
+            if atom[0] == predicate
+        )
+        return tuple(sorted(names if len(names) > 1 else names[0] for names in named))
+
+    predicates = ("measure", "measure_cause", "obtain", "obtain_cause", "remove", "remove_cause")
+    return Remedy(*map(arguments, predicates))

@@ -1,0 +1,37 @@
+"""Why a listing is empty: the graph's fault, or the constraints'."""
+
+from dataclasses import replace
+
+from .explanation import why_no_set
+from .solver.conflicts import smallest_conflict
+from .solver.listing import Listing
+
+
+def empty_reason(sets: Listing, *more_files: str) -> str:
+    """The reason for a listing that is known to be empty."""
+    conflict = smallest_conflict(sets, *more_files)
+    if not conflict and sets.rivals:
+        return _nothing_in_common(sets)
+    if not conflict:
+        return f"No set is valid.\n{why_no_set(sets.problem.replace(required=())).text}"
+    group = "; ".join(map(str, conflict))
+    lead = f"Valid sets exist, but none meets {'this' if len(conflict) == 1 else 'all of these'}"
+    lines = [f"{lead}: {group}."]
+    if not sets.rivals and all(item.kind in ("include", "exclude") for item in conflict):
+        included, excluded = (
+            tuple(item.names[0] for item in conflict if item.kind == kind)
+            for kind in ("include", "exclude")
+        )
+        covariates = sets.problem.covariates.difference(excluded)
+        if set(included).isdisjoint(excluded):
+            narrowed = sets.problem.replace(required=included, covariates=covariates)
+            lines.append(why_no_set(narrowed).text)
+    return "\n".join(lines)
+
+
+def _nothing_in_common(sets: Listing) -> str:
+    for number, problem in enumerate([sets.problem, *sets.rivals], 1):
+        alone = replace(sets, problem=problem.replace(required=()), constraints=(), rivals=())
+        if alone.is_empty():
+            return f"In graph {number}: {empty_reason(alone)}"
+    return "Each graph has valid sets, but no set is valid in all of them."

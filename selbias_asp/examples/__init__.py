@@ -1,0 +1,32 @@
+"""The papers' graphs, by name. Each file's first line says what it is."""
+
+from importlib.resources import files
+
+from ..errors import GraphError
+from ..formats import parse_graph
+from ..graph import SelectionGraph
+from ..names import nearest
+
+
+def _texts() -> dict[str, str]:
+    paths = sorted(files(__name__).iterdir(), key=lambda path: path.name)
+    return {
+        path.name.removesuffix(".dagitty"): path.read_text(encoding="utf-8")
+        for path in paths
+        if path.name.endswith(".dagitty")
+    }
+
+
+def list_examples() -> dict[str, str]:
+    """Each example's name and description."""
+    return {name: text.splitlines()[0].removeprefix("// ") for name, text in _texts().items()}
+
+
+def example(name: str) -> SelectionGraph:
+    """A bundled graph, such as "bareinboim_fig3a" or "pearl_fig2"."""
+    texts = _texts()
+    if name not in texts:
+        guess = nearest(name, texts)
+        hint = f"Did you mean {guess!r}? " if guess else ""
+        raise GraphError(f"There is no example {name!r}. {hint}`selbias examples` lists them.")
+    return parse_graph(texts[name])

@@ -1,0 +1,1 @@
+"""Facts in, answer sets out. The only importer of clingo."""

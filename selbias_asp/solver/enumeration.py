@@ -1,0 +1,111 @@
+"""Lists or counts the answer sets of a program, using its independent parts."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, filterfalse, islice, product
+from typing import Any, Generic
+
+from ..deadline import Deadline
+from .control import Atom, Program, Solver
+from .packing import REPORT_COSTS, Label, labelled_batches
+from .parts import GroundProgram, Part, load
+
+# Splitting costs about as much as listing this many sets for each character of the facts. So a
+# listing starts straight from the solver, and splits only for a reader who stays that long.
+_HEAD_START_PER_CHARACTER = 0.4
+_LONGEST_HEAD_START = 2048
+_LARGEST_TABLE = 256
+
+
+@dataclass(frozen=True)
+class Enumeration(Generic[Label]):
+    """Each answer set of `program` as the labels of its `outputs`, which must tell them apart."""
+
+    program: Program
+    outputs: Sequence[tuple[str, int]]
+    label: Callable[[Atom], Label]
+    deadline: Deadline
+
+    def __iter__(self) -> Iterator[frozenset[Label]]:
+        solver = self._solver(*REPORT_COSTS)
+        solver.ground(self.program.files, self.program.facts)
+        head_start = len(self.program.facts) * _HEAD_START_PER_CHARACTER
+        seen: set[frozenset[Label]] = set()
+        direct = chain.from_iterable(labelled_batches(solver, self._labels(solver)))
+        for answer in direct:
+            if len(seen) >= min(head_start, _LONGEST_HEAD_START):
+                break
+            seen.add(answer)
+            yield answer
+        else:
+            return
+        del direct, solver
+        for batch in self._combined():
+            self.deadline.check()
+            yield from filterfalse(seen.__contains__, batch)
+
+    def count(self) -> int:
+        shapes = Counter(part for part, _ in self._split()[1])
+        total = 1
+        # Small parts first: if one has no answer, a large one need not be counted.
+        for part in sorted(shapes, key=lambda part: len(part.rules)):
+            solver = self._solver()
+            load([part], solver)
+            total *= solver.count() ** shapes[part]
+            if not total:
+                break
+        return total
+
+    def _solver(self, *options: str) -> Solver:
+        return Solver(self.deadline, (*self.program.options, *options))
+
+    def _labels(self, solver: Solver) -> dict[int, Label]:
+        found = (solver.literals(*signature).items() for signature in self.outputs)
+        return {literal: self.label(atom) for atom, literal in chain.from_iterable(found)}
+
+    def _split(self) -> tuple[frozenset[Label], list[tuple[Part, list[Label]]]]:
+        ground, solver = GroundProgram(), self._solver()
+        solver.control.register_observer(ground, replace=True)
+        solver.ground(self.program.files, self.program.facts)
+        labels = self._labels(solver)
+        always, parts = ground.split(labels, self.deadline)
+        labelled = [(part, [labels[atom] for atom in atoms]) for part, atoms in parts]
+        return frozenset(labels[atom] for atom in always), labelled
+
+    def _combined(self) -> Iterator[Iterable[frozenset[Label]]]:
+        """Stream the large parts from one solver, and combine each answer with the small ones'."""
+        constant, parts = self._split()
+        tables: list[list[frozenset[Label]]] = []
+        large: list[tuple[Part, list[Label]]] = []
+        by_shape: dict[Part, list[frozenset[int]]] = {}
+        for part, labels in parts:
+            if part not in by_shape:
+                answers = chain.from_iterable(self._streamed([(part, range(len(labels)))]))
+                by_shape[part] = list(islice(answers, _LARGEST_TABLE + 1))
+            if len(by_shape[part]) > _LARGEST_TABLE:
+                large.append((part, labels))
+            else:
+                tables.append([frozenset(labels[i] for i in row) for row in by_shape[part]])
+        constant = constant.union(*(table[0] for table in tables if len(table) == 1))
+        tables = [table for table in tables if len(table) != 1]
+        batches = self._streamed(large, constant)
+        if not tables:
+            yield from batches
+            return
+        inner: list[list[frozenset[Label]]] = []
+        while tables and math.prod(map(len, inner)) < _LARGEST_TABLE:
+            inner.append(tables.pop())
+        block = [frozenset[Label]().union(*rows) for rows in product(*inner)]
+        for answer in chain.from_iterable(batches):
+            for rows in product(*tables):
+                yield map(answer.union(*rows).union, block)
+
+    def _streamed(
+        self, parts: Sequence[tuple[Part, Iterable[Any]]], constant: frozenset[Any] = frozenset()
+    ) -> Iterator[Iterator[frozenset[Any]]]:
+        solver = self._solver(*REPORT_COSTS)
+        literals = load((part for part, _ in parts), solver)
+        labels = chain.from_iterable(labels for _, labels in parts)
+        return labelled_batches(solver, dict(zip(literals, labels, strict=True)), constant)

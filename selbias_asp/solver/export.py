@@ -1,0 +1,45 @@
+"""Standalone programs, for `python -m clingo`."""
+
+import json
+
+from ..graph import SelectionGraph
+from .facts import edge_facts, node_facts
+from .listing import Listing
+from .rules import rules_text
+
+
+def listing_program(sets: Listing) -> str:
+    program = sets.program()
+    which = "minimal" if sets.minimal else "valid"
+    return "\n".join(
+        [
+            f"% One answer set for each {which} set of the {sets.problem.target} target:",
+            f"%   python -m clingo THIS_FILE 0 {' '.join(program.options)}",
+            _legend(sets.problem.graph),
+            program.facts,
+            rules_text(*program.files),
+        ]
+    )
+
+
+def graph_program(graph: SelectionGraph) -> str:
+    marks = (
+        node_facts(role, getattr(graph, role), graph.rank)
+        for role in ("exposure", "outcome", "selected", "latent", "adjusted")
+    )
+    return "\n".join(
+        [
+            "% The DAG and d-separation. Add start/2 and observed/2 to walk the graph,",
+            "% or export with --target for the rules that list that target's sets.",
+            _legend(graph),
+            edge_facts(graph, graph.rank) + "".join(marks),
+            rules_text("graph", "d_separation"),
+            "#show connected/2.\n",
+        ]
+    )
+
+
+def _legend(graph: SelectionGraph) -> str:
+    # JSON escapes line breaks, which would end the comment.
+    names = (json.dumps(name, ensure_ascii=not name.isprintable()) for name in graph.rank)
+    return "%\n% Nodes:\n" + "".join(f"%   {index} = {name}\n" for index, name in enumerate(names))

@@ -1,0 +1,95 @@
+"""A problem as facts. Nodes appear only as numbers, so no name can be read as code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..constraints import Constraint
+from ..graph import SelectionGraph
+from ..query import Problem, Target
+
+_TERMS_PER_LINE = 16
+
+
+def pooled(predicate: str, terms: Iterable[object]) -> str:
+    """``predicate(a; b; c).``, which clingo parses twice as fast as separate facts."""
+    written = list(map(str, terms))
+    return "".join(
+        f"{predicate}({'; '.join(written[start : start + _TERMS_PER_LINE])}).\n"
+        for start in range(0, len(written), _TERMS_PER_LINE)
+    )
+
+
+def switches(*names: str) -> str:
+    return "".join(f"{name}.\n" for name in names)
+
+
+def target_name(target: Target) -> str:
+    """The target's constant in the rules, and the name of its rule file."""
+    return target.name.lower()
+
+
+def target_facts(target: Target) -> str:
+    return switches(f"target({target_name(target)})")
+
+
+def node_facts(predicate: str, names: Iterable[str], number: Mapping[str, int]) -> str:
+    return pooled(predicate, sorted(map(number.__getitem__, names)))
+
+
+def edge_facts(graph: SelectionGraph, number: Mapping[str, int], editable: bool = False) -> str:
+    predicates = ("drawn", "drawn_arc") if editable else ("edge", "bidirected")
+    return "".join(
+        pooled(predicate, [f"{number[first]},{number[second]}" for first, second in pairs])
+        for predicate, pairs in zip(predicates, (graph.edges, graph.bidirected), strict=True)
+    )
+
+
+def problem_facts(
+    problem: Problem,
+    constraints: Sequence[Constraint] | None = None,
+    *,
+    editable: bool = False,
+    number: Mapping[str, int] | None = None,
+) -> str:
+    """The input of graph.lp, with nodes numbered in topological order.
+
+    `constraints` take the place of the problem's required members. With `editable`, edges come
+    as drawn/2 and drawn_arc/2, and other rules decide which of them hold.
+    """
+    graph = problem.graph
+    number = graph.rank if number is None else number
+    excluded = {item.names[0] for item in constraints or () if item.kind == "exclude"}
+    roles = {
+        "exposure": problem.exposure,
+        "outcome": problem.outcome,
+        "selected": problem.selected,
+        "given": problem.given,
+        "covariate": problem.covariates - excluded,
+        "excludable": problem.covariates & excluded,
+        "required": problem.required if constraints is None else (),
+        "external": problem.external or (),
+    }
+    return "".join(
+        [
+            edge_facts(graph, number, editable),
+            *(node_facts(role, names, number) for role, names in roles.items()),
+            switches("external_open") if problem.external is None else "",
+            *(_constraint_facts(*numbered, number) for numbered in enumerate(constraints or ())),
+        ]
+    )
+
+
+def rival_facts(
+    problem: Problem, rivals: Sequence[Problem], constraints: Sequence[Constraint]
+) -> str:
+    """Each rival as a disjoint copy, whose numbers are the problem's plus a multiple of n."""
+    rank, facts = problem.graph.rank, []
+    for index, rival in enumerate(rivals, 1):
+        number = {name: place + index * len(rank) for name, place in rank.items()}
+        facts.append(problem_facts(rival, constraints, number=number))
+        facts.append(pooled("same", (f"{number[name]},{place}" for name, place in rank.items())))
+    return "".join(facts)
+
+
+def _constraint_facts(index: int, item: Constraint, number: Mapping[str, int]) -> str:
+    values = [item.size] if item.kind == "largest" else [number[name] for name in item.names]
+    return pooled("constraint", [index]) + pooled(item.kind, (f"{index},{v}" for v in values))

@@ -1,0 +1,95 @@
+"""Runs clingo on a thread, so that Ctrl-C and timeouts are seen while it works."""
+
+import atexit
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+from ..deadline import Deadline
+
+Item = TypeVar("Item")
+_POLL_SECONDS = 0.05
+_LARGEST_BATCH = 1024
+_running: set["Worker[Any]"] = set()
+
+
+class Worker(Generic[Item]):
+    """One job, which appends to `found` and calls `pause` whenever `room` items are there.
+
+    The job runs only while the reader waits for it, so a slow reader holds no backlog.
+    """
+
+    def __init__(self, interrupt: Callable[[], None], deadline: Deadline) -> None:
+        self.found: list[Item] = []
+        self.room = 1
+        self._interrupt = interrupt
+        self._deadline = deadline
+        self._paused = threading.Semaphore(0)
+        self._resumed = threading.Semaphore(0)
+        self._stopping = self._finished = False
+        self._error: BaseException | None = None
+
+    def pause(self) -> bool:
+        """Hand over what was found. False means that nobody wants more."""
+        if not self._stopping:
+            self._paused.release()
+            self._resumed.acquire()
+        return not self._stopping
+
+    def batches(self, job: Callable[[], object]) -> Iterator[list[Item]]:
+        self._deadline.check()
+        self._thread = threading.Thread(target=self._run, args=(job,), daemon=True)
+        _running.add(self)
+        try:
+            self._thread.start()
+            while True:
+                paused = self._paused.acquire(timeout=_POLL_SECONDS)
+                finished = self._finished
+                # The job may still be appending, so take a counted prefix.
+                if count := len(self.found):
+                    batch = self.found[:count]
+                    del self.found[:count]
+                    yield batch
+                if self._error is not None:
+                    raise self._error
+                if finished:
+                    return
+                self._deadline.check()
+                if paused:
+                    self.room = min(2 * self.room, _LARGEST_BATCH)
+                    self._resumed.release()
+        finally:
+            self.stop(wait=_POLL_SECONDS)
+
+    def stop(self, wait: float | None) -> None:
+        """End the job. Grounding cannot be interrupted, so it may outlast `wait`."""
+        if not self._finished:
+            self._stopping = True
+            self._interrupt()
+            self._resumed.release()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(wait)
+
+    def _run(self, job: Callable[[], object]) -> None:
+        try:
+            job()
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._finished = True
+            _running.discard(self)
+            self._paused.release()
+
+
+def still_grounding() -> bool:
+    """Stop every job, and tell whether one is stuck in the grounder."""
+    for worker in list(_running):
+        worker.stop(wait=4 * _POLL_SECONDS)
+    return bool(_running)
+
+
+@atexit.register
+def _stop_all() -> None:
+    # A thread still inside clingo would abort the interpreter as it exits.
+    for worker in list(_running):
+        worker.stop(wait=None)

@@ -1,0 +1,73 @@
+"""Every example in the docs runs, and prints what the page shows.
+
+A block with title="NAME" is saved as that file. A python block is run, and a text block straight
+after it is its output. In a console block, each `$ selbias` or `$ python` line is run, and what
+follows is its output. A line `...` stands for any lines.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$(?:\s*^```text\n(.*?)^```$)?", re.M | re.S)
+
+
+def assert_shows(shown, printed):
+    lines = (line.rstrip() for line in shown.strip().splitlines())
+    pattern = "".join(
+        r"(.*\n)*?" if line.strip() == "..." else re.escape(line) + "\n" for line in lines
+    )
+    actual = "".join(line.rstrip() + "\n" for line in printed.strip().splitlines())
+    assert re.fullmatch(pattern, actual), f"The page shows\n{shown}\nbut it prints\n{printed}"
+
+
+def run_console(block, selbias):
+    for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+        command, _, file = command.replace("\\\n", " ").partition(" > ")
+        program, *arguments = shlex.split(command, comments=True)
+        if program == "selbias":
+            run = selbias(*arguments)
+            out, err = run.out, run.err
+            assert run.status < 2 or shown.strip(), err
+        elif program == "python":
+            run = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+            out, err = run.stdout, run.stderr
+        else:
+            continue
+        if file:
+            Path(file).write_text(out, encoding="utf-8")
+        elif shown.strip():
+            assert_shows(shown, out or err)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if re.search("```(python|console)", p.read_text(encoding="utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_the_examples_run(page, selbias, capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for language, info, body, output in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if title := re.search(r'title="(.+?)"', info):
+            Path(title[1]).write_text(body, encoding="utf-8")
+        elif language == "python":
+            exec(compile(body, page.name, "exec"), namespace)
+            printed = capfd.readouterr().out
+            if output:
+                assert_shows(output, printed)
+        elif language == "console":
+            run_console(body, selbias)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
