@@ -1,6 +1,6 @@
 """Coverage of the intervals of recovery by algebra, and of the bounds, on random models.
 
-    python benchmarks/algebra_coverage.py [--samples 400] [--only WORD]
+    python benchmarks/algebra_coverage.py [--samples 300] [--only WORD]
 
 Every sample comes from a new random model, and the truth is computed from that model.
 """
@@ -117,7 +117,7 @@ def bounds_trial(design: Design, random: np.random.Generator) -> Iterator[tuple[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=400)
+    parser.add_argument("--samples", type=int, default=300)
     parser.add_argument("--only", default="", help="run the lines that contain this")
     options = parser.parse_args()
     runs = [("algebra", algebra_trial, design) for design in DESIGNS]

@@ -74,9 +74,10 @@ def test_every_gradient_matches_finite_differences(cohort):
         return np.array([function(point + step) - function(point - step) for step in steps]) / 2e-5
 
     assert model.deviance(point)[1] == pytest.approx(slopes(lambda p: model.deviance(p)[0]), 1e-5)
-    assert pytest.approx(
-        slopes(model.imbalance), abs=1e-7
-    ) == model.imbalance_pullback(point, np.eye(2)).T
+    assert (
+        pytest.approx(slopes(model.imbalance), abs=1e-7)
+        == model.imbalance_pullback(point, np.eye(2)).T
+    )
     ratios = (layout.risk_ratio(), layout.odds_ratio(), layout.marginal_odds_ratio())
     for measure in (layout.difference(), *ratios):
         gradient = model.joint_pullback(point, measure.evaluate(model.joint(point))[1])

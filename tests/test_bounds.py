@@ -155,6 +155,15 @@ def test_rank_that_is_only_sampling_error_does_not_narrow_the_bounds(seed):
     assert "sampling error" in str(found)
 
 
+@pytest.mark.parametrize(("seed", "levels"), [(3, 8), (111, 6), (261, 6)])
+def test_counts_rounded_at_the_solvers_tolerance_still_get_bounds(seed, levels):
+    joint, (q, p) = random_trial(seed, levels, hidden=3)
+    known = dict(enumerate(joint.sum(axis=(1, 2))))
+    data = frame((joint * [[0.5, 1.5], [1.2, 0.8]] * 1e9).round())
+    low, high = difference(sb.bounds(SELECTED, data, "z", count="n", instrument_distribution=known))
+    assert low <= p - q <= high
+
+
 def test_a_chance_violation_is_bounded_at_the_nearest_distribution():
     # P(x=0, y=0 | z=0) + P(x=0, y=1 | z=1) = 1.02 breaks an instrumental inequality.
     found = sb.bounds(TRIAL, frame([[[52, 8], [20, 20]], [[10, 50], [20, 20]]]), "z", count="n")

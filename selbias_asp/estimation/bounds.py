@@ -56,6 +56,7 @@ class Bounds(_Value):
     contradicted: bool
     misfit: BoundsMisfit
     instrument: tuple[str, ...]
+    instrument_levels: int
     exposure: Coding
     outcome: Coding
     size: float | None
@@ -172,6 +173,7 @@ def bounds(
         contradicted=misfit.p_value < SIGNIFICANCE,
         misfit=misfit,
         instrument=z,
+        instrument_levels=len(trial.group),
         exposure=treated,
         outcome=diseased,
         size=sample.size,
@@ -192,13 +194,22 @@ def _with_measures(found: Bounds, trial: Trial, sample: Cells) -> Bounds:
     # The box is never so small that the model has no distribution in it.
     box = trial.confidence_box(max(found.confidence, 1 - found.misfit.p_value))
     measures = limits = _ranges(trial, box, risks, WIDENED)
-    if rank and _has_rank_from_noise(sample, _by_anchor(trial), rank):
+    is_widened = False
+    if rank and np.linalg.matrix_rank(_by_anchor(trial).totals, rtol=1e-10) > rank.shown:
+        # Fractional counts are not draws of people but a distribution, taken at its word.
+        is_widened = sample.kind != "counts" or not (sample.people % 1).any()
         notes.append(
             f"The data show rank {rank.shown} of {rank.needed} in P*({joined(found.instrument)} | "
-            f"{joined(found.anchors)}). Solving for the rest would mistake sampling error for "
-            "information, so the bounds are the confidence limits."
+            f"{joined(found.anchors)}). "
+            + (
+                "Solving for the rest would mistake sampling error for information, so the bounds "
+                "are the confidence limits."
+                if is_widened
+                else "The bounds take the fractional counts as exact; if they come from a sample, "
+                "only the confidence limits hold."
+            )
         )
-    else:
+    if not is_widened:
         measures = _ranges(trial, trial.nearest(), risks, "Balke-Pearl bounds")
         limits = _spanning(limits, measures)
     difference = measures["risk_difference"]
@@ -292,16 +303,6 @@ def _by_anchor(trial: Trial) -> Counts:
     levels, anchors = len(trial.group), trial.group.max() + 1
     cell = np.arange(levels)[:, None, None] * anchors + trial.group
     return trial.counts.gathered(cell).reshaped(levels, anchors)
-
-
-def _has_rank_from_noise(sample: Cells, table: Counts, rank: RankTest) -> bool:
-    """Whether the equations would pin down more of P(x, y) than the data can vouch for.
-
-    Fractional counts are not draws of people, but a distribution, which is taken at its word.
-    """
-    if sample.kind == "counts" and (sample.people % 1).any():
-        return False
-    return bool(np.linalg.matrix_rank(table.totals, rtol=1e-10) > rank.shown)
 
 
 def _spanning(limits: Measures, inner: Measures) -> Measures:

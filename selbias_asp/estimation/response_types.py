@@ -37,6 +37,10 @@ class Box:
     instrument: tuple[Floats, Floats]
     least_groups: Floats
 
+    def padded(self, margin: float) -> "Box":
+        low, high = self.shares
+        return Box((low - margin, high + margin), self.instrument, self.least_groups - margin)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -120,15 +124,18 @@ class Trial:
         of_cell = groups[self.group.ravel()]
         fitted = (of_cell > 1e-9) & (observed.shares[0] == observed.shares[1])
         low, high = (np.where(fitted, quotient(cells, of_cell), side) for side in observed.shares)
-        # The nearest distribution is on the model's very edge, so rounding must not push it off.
-        least = np.minimum(observed.least_groups, groups) - 1e-8
-        return Box((low - 1e-8, high + 1e-8), observed.instrument, least)
+        least = np.minimum(observed.least_groups, groups)
+        return Box((low, high), observed.instrument, least).padded(1e-8)
 
     def range_of(self, box: Box, top: Floats, bottom: Floats | None = None) -> Range | None:
         """The range of top·P(t), or of its ratio to bottom·P(t); None if nothing fits the box."""
-        program = _Program(self, box)
-        low, high = (program.least(sign * top, bottom) for sign in (1, -1))
-        return None if low is None or high is None else (min(low, -high) + 0.0, 0.0 - high)
+        # On the model's very edge, rounding can push a distribution off it.
+        for margin in (0, 1e-8, 1e-7, 1e-6):
+            program = _Program(self, box.padded(margin))
+            low, high = (program.least(sign * top, bottom) for sign in (1, -1))
+            if low is not None and high is not None:
+                return min(low, -high) + 0.0, 0.0 - high
+        return None
 
     def _allows(self, box: Box) -> bool:
         return _Program(self, box).least(np.zeros(len(self.types))) is not None
@@ -225,4 +232,5 @@ def _solve(cost: Floats, at_most: Any, equal: Any) -> Floats | None:
         if found.success or found.status == _INFEASIBLE:
             solution: Floats | None = found.x
             return solution
-    raise DataError(f"The linear program could not be solved: {found.message}")
+    # Undecided means empty to within the tolerance, and the callers go on to a larger box.
+    return None

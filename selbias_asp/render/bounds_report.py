@@ -17,7 +17,7 @@ def bounds_text(bounds: Bounds) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         blocks.append("\n".join(lines))
-    if remarks := [textwrap.fill(text, 92, break_on_hyphens=False) for text in _remarks(bounds)]:
+    if remarks := [textwrap.fill(text, 88, break_on_hyphens=False) for text in _remarks(bounds)]:
         blocks.append("\n".join(remarks))
     return "\n\n".join(blocks)
 
@@ -35,19 +35,18 @@ def bounds_html(bounds: Bounds) -> str:
 
 
 def _heading(bounds: Bounds) -> Iterator[str]:
-    yield f"Bounds on {bounds.quantity}, with {listed(bounds.instrument)} as the instrument"
+    yield f"Bounds on {bounds.quantity}"
+    yield f"Instrument: {listed(bounds.instrument)}, with {bounds.instrument_levels:,} levels"
     exposure, outcome = bounds.exposure, bounds.outcome
     x, y = shown(exposure.column), shown(outcome.column)
-    yield (
-        f"Exposed: {x} = {shown(exposure.level)}, against {shown(str(exposure.reference))}. "
-        f"Case: {y} = {shown(outcome.level)}."
-    )
+    yield f"Exposed: {x} = {shown(exposure.level)}, against {shown(str(exposure.reference))}"
+    yield f"Case: {y} = {shown(outcome.level)}"
     if bounds.size is not None:
-        yield f"Sample: {bounds.size:,.0f} people."
+        yield f"Sample: {bounds.size:,.0f} people"
     if bounds.anchors:
         share = bounds.selection_probability
         known = f"P(S=1) = {share:.4g}" if share else "P(S=1) unknown"
-        yield f"Corrected for selection on {listed(bounds.anchors)}, with {known}."
+        yield f"Selection: on {listed(bounds.anchors)}, with {known}"
 
 
 def _rows(bounds: Bounds) -> list[list[str]]:
@@ -77,8 +76,9 @@ def _number(value: float) -> str:
 
 def _remarks(bounds: Bounds) -> Iterator[str]:
     misfit = bounds.misfit
-    p_value = "p < 0.001" if misfit.p_value < 0.001 else f"p ≤ {misfit.p_value:.2g}"
-    distance = f"{misfit.standard_errors:,.1f} standard errors away ({p_value})"
+    distance = f"{misfit.standard_errors:,.2f} standard errors away"
+    if misfit.p_value < 0.5:
+        distance += " (p < 0.001)" if misfit.p_value < 0.001 else f" (p ≤ {misfit.p_value:.2g})"
     if bounds.size is None:
         distance = "further than their rounding explains" if bounds.contradicted else "very near"
     if bounds.contradicted:
@@ -89,11 +89,10 @@ def _remarks(bounds: Bounds) -> Iterator[str]:
                 "about the population is wrong"
             )
         yield (
-            "The data contradict the model, so there are no bounds: they violate the instrumental "
-            f"inequalities, and the nearest distribution that it allows is {distance}. "
-            f"Then {suspects}."
+            "The data contradict the model, so there are no bounds. The nearest distribution that "
+            f"meets its instrumental inequalities is {distance}. This suggests that {suspects}."
         )
-    elif misfit.standard_errors:
+    elif misfit.standard_errors >= 0.005:
         yield (
             "The data fall outside the model, but by no more than chance explains: the nearest "
             f"distribution that it allows is {distance}."
