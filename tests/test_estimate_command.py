@@ -27,7 +27,9 @@ def test_json_has_the_measures(selbias):
 
 
 def test_an_infinite_odds_ratio_is_valid_json(selbias):
-    run = selbias(*"estimate g.txt d.csv --target causal-odds-ratio --count n --json".split())
+    run = selbias(
+        *["estimate", "g.txt", "d.csv", "--target", "causal-odds-ratio", "--count", "n", "--json"]
+    )
     first = json.loads(run.out)["strata"][0]
     assert (first["levels"], first["measures"]["odds_ratio"]["value"]) == ({"W": "a"}, "Infinity")
 

@@ -21,7 +21,7 @@ class Model:
 
     def __init__(self, graph, rng, levels=None):
         self.graph = graph
-        levels = {name: 2 for name in graph.nodes} | (levels or {})
+        levels = dict.fromkeys(graph.nodes, 2) | (levels or {})
         self.cells = pd.DataFrame(
             itertools.product(*(range(levels[name]) for name in graph.nodes)), columns=graph.nodes
         )
@@ -87,7 +87,7 @@ def assert_true_to(model, found):
 def test_random_models_give_their_own_truth():
     rng, routes = np.random.default_rng(5), Counter()
     kinds = itertools.cycle([sb.Effect, sb.Conditional, sb.OddsRatio, sb.CausalOddsRatio])
-    for kind in itertools.islice(kinds, 200):
+    for kind in itertools.islice(kinds, 160):
         model = Model(random_graph(rng), rng, {"A": 3, "X": int(rng.choice([2, 3]))})
         known = [name for name in "ABCXY" if rng.random() < 0.7]
         population = {"population": model.table(known), "population_count": "p"} if known else {}

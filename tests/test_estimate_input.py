@@ -78,6 +78,7 @@ def test_every_form_of_the_census_gives_the_same_number(census):
     [
         ({"sample": SAMPLE.replace("45", "-45")}, "'n' is -45 in row 4"),
         ({"sample": SAMPLE.replace("45", "<5")}, "row 4 of .* has '<5'"),
+        ({"sample": SAMPLE.replace("45", "")}, "count 'n' is blank in row 4"),
         ({"sample": SAMPLE.replace("45", "inf")}, "row 4 of .* has 'inf'"),
         ({"sample": SAMPLE + "Total,,,1525.75"}, "totals row.*row 10"),
         ({"sample": SAMPLE + ",,,1525.75"}, "totals row.*row 10"),
@@ -111,6 +112,16 @@ def test_every_form_of_the_census_gives_the_same_number(census):
 def test_bad_input_is_refused_with_its_cause(changes, message):
     with pytest.raises(sb.InputError, match=message):
         effect(**changes)
+
+
+def test_a_coincidence_is_no_totals_row():
+    """As many controls as cases, with a column that only cases have; a label on every row."""
+    rows = pd.DataFrame({"X": [1, 0] * 2, "Y": [1, 1, 0, 0], "n": [60, 40, 20, 80]})
+    rows = rows.assign(stage=["II", "I", None, None], ages="Total")
+    found = sb.estimate(graph("XY YS"), sb.OddsRatio(), rows, "n")
+    assert found.measures["odds_ratio"].value == pytest.approx(6)
+    half_lost = pd.concat([frame().assign(lost=0), frame().assign(lost=1, Y=np.nan)])
+    assert sb.estimate(CONFOUNDED, sb.Effect(), half_lost, "n", selection="lost == 0").measures
 
 
 TWO = graph("WX WY XY WS VX VY VS")
@@ -210,6 +221,14 @@ def test_a_formula_cannot_overrule_the_graph(formulas, message):
         sb.estimate(
             graph("WX WY XY WS XS XM MY VY"), sb.Effect(), rows, selection="S=1", **formulas
         )
+
+
+@pytest.mark.parametrize("column", ["W", "Y"])
+def test_text_in_a_continuous_column_is_named(column):
+    rows = SMOOTH.cohort(np.random.default_rng(1), 200).astype(object)
+    rows.loc[7, [column, "S"]] = "#DIV/0!", 1
+    with pytest.raises(sb.DataError, match="row 7 of the data has '#DIV/0!'"):
+        sb.estimate(CONFOUNDED, sb.Effect(), rows, selection="S == 1")
 
 
 def test_a_model_does_not_hide_a_lack_of_overlap():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats.contingency import odds_ratio
 from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -91,6 +92,28 @@ def test_an_arm_without_cases_still_has_an_honest_interval():
     assert 1 < found["risk_ratio"].low < found["risk_ratio"].value == np.inf
 
 
+def test_a_level_of_given_with_one_arm_is_reported_not_dropped():
+    rows = counts([30, 70, 20, 80], [0, 12, 0, 0])
+    found = sb.estimate(graph("XY XS WY"), sb.Conditional(given="W"), rows, "n")
+    lonely = found.strata[1].measures
+    assert (lonely["risk_difference"].value, lonely["risk_exposed"].value) == (None, 0)
+    assert lonely["risk_exposed"].high == pytest.approx(
+        proportion_confint(0, 12, method="wilson")[1]
+    )
+    assert "The first is W = 1" in found.notes[0]
+
+
+def test_an_odds_ratio_from_recovered_risks_is_pooled_and_tested():
+    """Selection depends on the exposure and the outcome, and the table holds both."""
+    population = counts([600, 400, 200, 800], [300, 100, 100, 200])
+    sample = population.assign(n=population.n * np.tile([0.9, 0.2, 0.3, 0.5], 2))
+    model, table = graph("XY WX WY XS YS"), population.drop(columns="W")
+    found = sb.estimate(model, sb.OddsRatio(given="W"), sample, "n", None, table, "n")
+    pooled = found.measures["odds_ratio"]
+    assert pooled.low < pooled.value == pytest.approx(6)
+    assert (found.pooled_over, found.homogeneity[0].p_value) == (("W",), pytest.approx(1))
+
+
 def test_proportions_get_no_interval():
     found = sb.estimate(TRIAL, sb.Effect(), counts([0.2, 0.3, 0.1, 0.4]), "n")
     assert found.measures["risk_ratio"].value == pytest.approx(2)
@@ -160,6 +183,15 @@ def test_sparse_strata_are_not_referred_to_chi_squared():
     found = sb.estimate(graph("XY XW WS YS"), sb.OddsRatio(), counts(*tables), "n")
     assert StratifiedTable([np.reshape(t, (2, 2)) for t in tables]).test_equal_odds().pvalue < 0.001
     assert 0.01 < found.homogeneity[0].p_value < 0.08
+
+
+@pytest.mark.parametrize(
+    "table", [[1, 9, 0, 106], [5, 0, 8, 31], [0, 12, 7, 3], [900, 0, 0, 4000], [1, 0, 0, 1]]
+)
+def test_a_zero_cell_gets_the_exact_limit(table):
+    found = sb.estimate(graph("XY YS"), sb.OddsRatio(), counts(table), "n").measures["odds_ratio"]
+    theirs = odds_ratio(np.reshape(table, (2, 2))).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(theirs, rel=1e-5)
 
 
 def test_nothing_is_added_to_a_zero_cell_unless_asked():

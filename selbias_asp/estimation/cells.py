@@ -156,6 +156,11 @@ def _complete_rows(
     # A wholly empty row holds nobody, so there is nothing to report.
     suspects = np.flatnonzero(blanks.all(axis=0))
     blanks[:, suspects[sheet.are_empty(suspects)]] = False
+    if count:
+        for row in np.flatnonzero(blanks[names.index(count)] & (blanks.sum(axis=0) == 1))[:1]:
+            raise DataError(
+                f"The count {count!r} is blank in {sheet.row(row)}. Write 0 if nobody is there."
+            )
     left_out = np.flatnonzero(blanks.any(axis=0))
     if not len(left_out):
         return rows, ()

@@ -41,6 +41,16 @@ class Column:
     def labels(self) -> tuple[str, ...]:
         return tuple(map(label, self.levels.tolist()))
 
+    @property
+    def stray_text(self) -> str | None:
+        """The label that keeps a column of many numbers from being numeric, such as "12 kg"."""
+        if self.is_numeric:
+            return None
+        others = self.levels[np.isnan(read_numbers(self.levels.tolist(), "."))]
+        numbers = len(self.levels) - len(others)
+        is_stray = numbers > max(MOST_NUMERIC_CATEGORIES, 2 * len(others))
+        return str(others[0]) if is_stray and len(others) else None
+
     def label_at(self, row: int) -> str:
         return label(self.levels[self.codes[row]])
 

@@ -21,7 +21,7 @@ from .resampling import Bootstrap
 from .risks import crude_measures, from_means
 from .sheets import Data, read_sheet
 from .standardise import standardise
-from .study import Selection, Study, find_selected
+from .study import Selection, Study, find_selected, selection_columns
 from .values import Estimate
 from .weighting import Formulas, weigh
 
@@ -95,7 +95,8 @@ def estimate(
     if population is None and (population_count or population_weights or population_size):
         raise InputError("The population's count, weights or size is given, but no population.")
 
-    sheet = read_sheet(data, graph.nodes, amounts=columns[:2], decimal=decimal)
+    variables = [*graph.nodes, *selection_columns(selection)]
+    sheet = read_sheet(data, variables, amounts=columns[:2], decimal=decimal)
     table = None
     if population is not None:
         table = read_sheet(
@@ -188,6 +189,7 @@ class _Run:
             means = standardise(comparison, plan, self.bootstrap)
         except UnmatchedError as error:
             covariates = set(plan.matched + plan.balanced) - {*self.formula.witness.exposure}
+            self._refuse_stray_text(sample, sorted(covariates), f"{error} ")
             continuous = [name for name in sorted(covariates) if sample.columns[name].is_continuous]
             is_table = (
                 population is not None and self.study.table_count and not self.study.table_weights
@@ -232,6 +234,16 @@ class _Run:
         sample = self.study.sample([*witness.exposure, *witness.outcome, *columns])
         return sample, self.study.population(external) if external else None
 
+    def _refuse_stray_text(self, sample: Cells, names: Iterable[str], opening: str = "") -> None:
+        for name in names:
+            column = sample.columns[name]
+            if (text := column.stray_text) is not None:
+                row = sample.rows[np.argmax(column.codes == column.labels.index(text))]
+                raise DataError(
+                    f"{opening}{name!r} would be a numeric column, but "
+                    f"{self.study.sheet.row(row)} has {text!r}."
+                )
+
     def _begin(
         self, witness: Witness, sample: Cells, population: Cells | None
     ) -> tuple[Estimate, Comparison]:
@@ -240,6 +252,8 @@ class _Run:
         is_odds_ratio = witness.target.is_odds_ratio
         exposure, outcome = code_exposure(x, *self.arms), None
         arm = indicator(x, exposure)
+        if self.cases == (None, None):
+            self._refuse_stray_text(sample, [y.name])
         if y.is_numeric and len(y.levels) > 2 and self.cases == (None, None) and not is_odds_ratio:
             values = y.levels[y.codes]
         else:

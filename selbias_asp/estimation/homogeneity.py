@@ -124,7 +124,8 @@ def _simulate(cells: Floats, ratio: Floats, generator: np.random.Generator) -> F
             moves * np.log(ratio[k]) - special.gammaln(tables + 1).sum(axis=0)
         )
         moved[k] = generator.choice(moves, SIMULATIONS, p=chances)
-    return cells[..., None] + np.array([moved, -moved, -moved, moved])
+    simulated: Floats = cells[..., None] + np.array([moved, -moved, -moved, moved])
+    return simulated
 
 
 def _wald(tables: Tables, units: Groups, sharing: Integers, blank: Homogeneity) -> Homogeneity:

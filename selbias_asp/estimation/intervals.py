@@ -90,24 +90,25 @@ def risk_measures(
     replicates = without_trace(replicates)
     with np.errstate(all="ignore"):
         values = {name: float(contrast(*risks)) for name, contrast in _RISKS.items()}
-        if replicates.size:
-            variance = np.nanvar(replicates, axis=1) if np.isfinite(risks).all() else risks * np.nan
-            is_certain = (risks == 0) | (risks == 1) | (variance < 1e-20 * risks**2)
-            sizes = np.where(is_certain, sizes, risks * (1 - risks) / variance)
-            if (sizes * np.minimum(risks, 1 - risks)).min() < FEW_EVENTS:
-                correlation = (
-                    0 if is_certain.any() else np.nan_to_num(np.corrcoef(replicates).flat[1])
+        if not replicates.size:
+            return {name: Measure(value) for name, value in values.items()}
+        variance = replicates.var(axis=1)
+        is_fixed = (risks == 0) | (risks == 1) | (variance < 1e-20 * risks**2)
+        sizes = np.where(is_fixed, sizes, risks * (1 - risks) / variance)
+        if not (sizes * np.minimum(risks, 1 - risks) < FEW_EVENTS).any():
+            return {
+                name: from_replicates(
+                    values[name], contrast(*replicates), confidence, source, name.endswith("ratio")
                 )
-                limits = _few_event_limits(risks, sizes, correlation, normal_quantile(confidence))
-                method = f"Wilson limits at the variance of {replicates.shape[1]:,} {source} "
-                method += "replicates, as events are few"
-                return {name: Measure(values[name], *limits[name], method) for name in values}
-        return {
-            name: from_replicates(
-                values[name], contrast(*replicates), confidence, source, name.endswith("ratio")
-            )
-            for name, contrast in _RISKS.items()
-        }
+                for name, contrast in _RISKS.items()
+            }
+        correlation = 0 if is_fixed.any() else np.nan_to_num(np.corrcoef(replicates).flat[1])
+        limits = _few_event_limits(risks, sizes, correlation, normal_quantile(confidence))
+    method = f"Wilson limits for few events, from {replicates.shape[1]:,} {source} replicates"
+    return {
+        name: Measure(None) if np.isnan(value) else Measure(value, *limits[name], method)
+        for name, value in values.items()
+    }
 
 
 def _few_event_limits(

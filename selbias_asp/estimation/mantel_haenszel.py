@@ -11,9 +11,11 @@ import numpy as np
 from .cells import Kind
 from .columns import Floats, Mask
 from .comparison import share
-from .groups import Groups
+from .groups import Groups, group_rows
 from .intervals import normal_quantile
 from .values import Measure
+
+_TERMS, _NEWTON_STEPS = 60, 12
 
 
 def cross_products(cells: Floats) -> tuple[Floats, Floats]:
@@ -78,14 +80,38 @@ class Tables:
             return [Measure(value) for value in ratio]
         z = normal_quantile(confidence)
         is_extreme = (ratio == 0) | np.isinf(ratio)
-        # For weights, Sato's limits see each stratum at its effective size.
-        effective = self.cells * share(self.cells.sum(axis=0), self.squares.sum(axis=0))
-        above, below = map(groups.sum, cross_products(effective))
-        reach = z**2 * groups.sum(sato_variance(effective))
         with np.errstate(all="ignore"):
             factor = np.exp(z * np.sqrt(variance))
-            low = np.where(is_extreme, above**2 / reach, ratio / factor)
-            high = np.where(is_extreme, reach / below**2, ratio * factor)
+            low, high = ratio / factor, ratio * factor
+        # With weights, each stratum is seen at its effective size.
+        effective = self.cells * share(self.cells.sum(axis=0), self.squares.sum(axis=0))
+        for value, cells in ((np.inf, effective), (0, effective[[1, 0, 3, 2]])):
+            if (chosen := ratio == value).any():
+                strata = chosen[groups.of] & self.informative
+                parts = group_rows([groups.of[strata]], int(strata.sum()))
+                limit = _least_plausible(cells[:, strata], parts, (1 - confidence) / 2)
+                low[chosen], high[chosen] = (limit, np.inf) if value else (0, 1 / limit)
         usual = "linearised, for weights" if self.kind == "weights" else "Robins-Breslow-Greenland"
-        methods = np.where(np.isnan(ratio), "", np.where(is_extreme, "Sato", usual))
+        methods = np.where(
+            np.isnan(ratio), "", np.where(is_extreme, "exact, at a zero cell", usual)
+        )
         return list(map(Measure, *(part.tolist() for part in (ratio, low, high, methods))))
+
+
+def _least_plausible(cells: Floats, groups: Groups, tail: float) -> Floats:
+    """The exact lower limit of each group's infinite odds ratio.
+
+    It is the ψ at which all its tables are as extreme as their margins allow with chance `tail`.
+    """
+    a, b, c, d = cells[..., None]
+    moves = np.arange(1, min(_TERMS, np.ceil(np.minimum(a, d).max())) + 1)
+    # Each is the chance of a table that many moves less extreme, relative to ours, when ψ = 1.
+    steps = np.maximum(a - moves + 1, 0) * np.maximum(d - moves + 1, 0) / (b + moves) / (c + moves)
+    inverse = -np.log(tail) / groups.sum(steps[:, 0])
+    for _ in range(_NEWTON_STEPS):
+        relative = np.cumprod(steps * inverse[groups.of, None], axis=1)
+        total = 1 + relative.sum(axis=1)
+        slope = groups.sum(relative @ moves / total)
+        inverse = inverse * np.exp(-(groups.sum(np.log(total)) + np.log(tail)) / slope)
+    limit: Floats = 1 / inverse
+    return limit

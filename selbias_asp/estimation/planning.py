@@ -81,7 +81,9 @@ def _tables(
 def _no_formula(study: Study, result: Result, notes: tuple[str, ...]) -> NoFormulaError:
     advice = ""
     if result.verdict is Verdict.NEEDS_EXTERNAL_DATA:
-        advice = f"It takes the population's joint distribution of {listed(result.external)}"
+        advice = (
+            f"The estimate needs the population's joint distribution of {listed(result.external)}"
+        )
         if study.table:
             lacking = [name for name in result.external if not study.table.has(name)]
             advice += f", and {study.table.name} lacks {listed(lacking)}." if lacking else "."
@@ -93,7 +95,7 @@ def _no_formula(study: Study, result: Result, notes: tuple[str, ...]) -> NoFormu
                 "say who was selected with --selection (population= or selection= in Python)."
             )
     opening = f"No estimate of {result.quantity} from these data ({result.verdict})."
-    error = NoFormulaError(" ".join(filter(None, [opening, result.reason, advice, *notes])))
+    error = NoFormulaError("\n".join(filter(None, [opening, result.reason, advice, *notes])))
     error.result = result
     return error
 

@@ -48,6 +48,8 @@ class Study:
         if self.table:
             everyone = np.ones(len(self.table.frame), dtype=bool)
             nodes = self._nodes(self.table, everyone, (self.table_count, self.table_weights))
+            if not nodes and any(map(self.table.has, self.graph.nodes)):
+                raise DataError(f"There are no values of a measured variable in {self.table.name}.")
             if not nodes:
                 raise DataError(
                     f"No column of {self.table.name} is a variable of the graph: they are "
@@ -147,6 +149,10 @@ def _require_one_level(sheet: Sheet, node: str) -> None:
             f"{listed(levels, most=8)}. Say which rows were selected, with "
             f'--selection "{node} == LEVEL" (selection= in Python).'
         )
+
+
+def selection_columns(selection: Selection | None) -> list[str]:
+    return [name for name, _, _ in _conditions(selection)]
 
 
 def _conditions(selection: Selection | None) -> list[tuple[str, bool, object]]:

@@ -11,8 +11,8 @@ from .columns import Floats, Integers, Mask
 from .groups import group_rows
 from .sheets import Sheet
 
-_TOTAL = re.compile(r"((grand|sub|row|column)[ -]?)?(totals?|sum)\b[^-+]*", re.IGNORECASE)
-_PERHAPS_TOTAL = re.compile(r"(all|both|overall|any|combined)\b.*|\(all\)", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub|row|column)[ -]?)?(totals?|sum):?", re.IGNORECASE)
+_PERHAPS_TOTAL = re.compile(r"\(?(all|both|overall|total)\b.*|.* total", re.IGNORECASE)
 _COUNT_NAME = re.compile(
     r"n|counts?|freq|frequency|number|pop|population|persons|people|prop|proportion|share|percent",
     re.IGNORECASE,
@@ -24,9 +24,8 @@ def _labelled(sheet: Sheet, place: int, pattern: re.Pattern[str]) -> Mask:
     codes, values = sheet.distinct(place)
     if not isinstance(values, list):
         return np.zeros(len(codes), dtype=bool)
-    matching = [text[:1] > "9" or text[:1] == "(" for text in values]
-    for at in np.flatnonzero(matching):
-        matching[at] = bool(pattern.fullmatch(values[at]))
+    # Most texts of a large file are numbers, which the test of the last letter passes over.
+    matching = [text[-1:] not in "0123456789" and bool(pattern.fullmatch(text)) for text in values]
     found: Mask = np.array([*matching, False])[codes]
     return found
 
@@ -43,7 +42,8 @@ def refuse_labelled_totals(sheet: Sheet, used: Sequence[str], is_table: bool) ->
     places = range(sheet.frame.shape[1]) if is_table else sorted({0, *map(sheet.place, used)})
     for place in places:
         rows = np.flatnonzero(_labelled(sheet, place, _TOTAL))
-        if len(rows) == 1 or (len(rows) and is_table):
+        is_only_label = len(rows) == np.count_nonzero(sheet.distinct(place)[0] >= 0) > 1
+        if len(rows) == 1 or (len(rows) and is_table and not is_only_label):
             text = str(sheet.frame.iloc[rows[0], place]).strip()
             raise _totals_error(sheet, rows[0], f"has {text!r} under {sheet.header[place]!r}")
 
@@ -62,13 +62,21 @@ def refuse_margins(sheet: Sheet, used: Sequence[str], rows: Integers, mass: Floa
             f"No row of {sheet.name} gives {listed(used)} together, so it holds separate margins. "
             "They do not determine the joint table, which needs a row for each combination."
         )
+    variables = {sheet.place(name) for name in (*used, *sheet.nodes) if sheet.has(name)}
     for marked in (*summing, in_used.any(axis=0)):
-        # Totals over one or more columns repeat the rest of the table a whole number of times.
+        if not mass[marked].sum():
+            continue
+        # Totals repeat the rest a whole number of times, at each level of the other variables.
+        kept = (
+            sheet.distinct(at)[0][rows] + 1 for at in variables if not summing[at][marked].any()
+        )
+        strata = group_rows(kept, len(rows))
         for rest in (~marked, ~marked & ~in_used.any(axis=0)):
-            if not mass[marked].sum() or rest.sum() < 2 or not mass[rest].sum():
+            totals, parts = strata.sum(mass * marked), strata.sum(mass * rest)
+            if rest.sum() <= np.count_nonzero(totals) or not parts.sum():
                 continue
-            times = mass[marked].sum() / mass[rest].sum()
-            if 1 <= round(times) < 2 ** max(len(used), 2) and abs(times - round(times)) < _ROUNDING:
+            times = round(totals.sum() / parts.sum())
+            if times and np.abs(totals - times * parts).sum() < _ROUNDING * parts.sum():
                 raise _totals_error(sheet, rows[marked][0], "adds up other rows")
 
 

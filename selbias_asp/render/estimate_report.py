@@ -98,7 +98,7 @@ def _coding(coding: Coding) -> str:
 def _summary(estimate: Estimate, names: Sequence[str]) -> Table:
     interval = f"({100 * estimate.confidence:g}% interval)"
     sides = {"Pooled" if estimate.pooled_over else "Recovered": estimate.measures}
-    sides["Crude"] = estimate.crude
+    sides["Crude" if estimate.measures else "Crude, all strata together"] = estimate.crude
     sides = {title: measures for title, measures in sides.items() if measures}
     return [
         ["", *(f"{title} {interval}" for title in sides)],
@@ -145,7 +145,7 @@ def _strata(strata: Sequence[Stratum]) -> Table:
         if stratum.table:
             a, b, c, d = stratum.table
             sizes = [f"{_count(a)} of {_count(a + c)}", f"{_count(b)} of {_count(b + d)}"]
-        levels = (shown(level) for _, level in stratum.levels)
+        levels = (level if level.isprintable() else shown(level) for _, level in stratum.levels)
         table.append([*levels, *sizes, *(_cell(stratum.measures, name) for name in names)])
     return table
 
