@@ -132,6 +132,20 @@ def with_prevalence(each: int) -> Scenario:
     return Scenario(run, {"risk_exposed": one, "risk_difference": one - zero, "risk_ratio": 3})
 
 
+def confounded_case_control(world: World, cases: int, controls: int) -> Scenario:
+    cells = pd.MultiIndex.from_product([world.grid, [0, 1], [0, 1]], names=[*"WXY"]).to_frame(False)
+    exposed, risk = expit(0.6 * cells.W), world.mean(cells.X, cells.W)
+    cells["n"] = np.where(cells.X, exposed, 1 - exposed) * np.where(cells.Y, risk, 1 - risk)
+    table = cells.groupby("Y").n.sum()
+
+    def run(rng: Generator) -> Estimate:
+        sizes = np.where(cells.Y, cases, controls)
+        rows = cells.assign(n=rng.poisson(sizes * cells.n / cells.Y.map(table)))
+        return estimate(graph("WX WY XY YS"), Effect(), rows, "n", None, table.reset_index(), "n")
+
+    return Scenario(run, world.truth())
+
+
 def case_control(
     strata: int, cases: int, controls: int, groups: int = 0, weighted: bool = False
 ) -> Scenario:
@@ -164,6 +178,7 @@ SCENARIOS = {
     "Sampling weights, about 900 rows": with_weights(World(), 2000),
     "Cohort of 1,000 as its own population": followed_up(World(), 1000),
     "Case-control with prevalence, 200 + 200": with_prevalence(200),
+    "The same with a confounder, 200 + 200": confounded_case_control(World(3, -7), 200, 200),
     "Weighting, cohort of 600": followed_up(SMOOTH, 600, replicates=200),
     "Weighting, cohort of 6,000 (linearised)": followed_up(SMOOTH, 6000),
     "Weighting, 5,000 and a survey of 500 (linearised)": with_survey(SMOOTH, 5000, 500),

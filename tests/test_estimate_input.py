@@ -175,6 +175,13 @@ def test_case_control_data_give_no_risk():
     assert list(with_prevalence.crude) == ["odds_ratio"]
 
 
+@pytest.mark.parametrize("method", ["strata", "weighting"])
+def test_cases_without_a_control_are_not_a_risk_of_one(method):
+    sample = SAMPLE.replace("old,1,0,40", "old,1,0,0")
+    with pytest.raises(sb.DataError, match=r"No non-case .* exposed \(X = 1\) .*W = old"):
+        effect(sample, "Y,n\n1,1\n0,9999", graph("WX WY XY YS"), method=method)
+
+
 def test_an_odds_ratio_does_not_lump_levels_of_the_outcome():
     rows = pd.DataFrame({"X": [1, 0] * 3, "Y": [*"aabbcc"], "n": [6, 2, 3, 4, 50, 1]})
     data = (graph("XY YS"), sb.OddsRatio(), rows, "n")

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..errors import DataError
 from .cells import Cells, UnmatchedError
 from .columns import Floats, Integers
 from .comparison import ARMS, Comparison
 from .groups import Groups, group_rows
+
+_LOPSIDED = 5
+"""The ratio of the two outcomes' mean weights that shows sampling on the outcome."""
 
 
 def joint_strata(sample: Cells, population: Cells, names: Sequence[str]) -> tuple[Groups, Groups]:
@@ -53,6 +57,32 @@ def require_both_arms(comparison: Comparison, names: Sequence[str], mass: Floats
             raise UnmatchedError(
                 f"Nobody in the sample is {comparison.arm_name(arm)} among those with {where}, "
                 f"who make up {_percent(whole, empty)} of the population."
+            )
+
+
+def require_both_outcomes(comparison: Comparison, names: Sequence[str], mass: Floats) -> None:
+    """Refuse a stratum's arm that has only cases, when one missing control would outweigh them.
+
+    Its risk would be 1, whatever the truth, and no replicate would show any doubt about it.
+    """
+    sample, is_case = comparison.sample, comparison.outcome == 1
+    if not comparison.is_binary:
+        return
+    arms = comparison.arms(sample.groups(names))
+    people = arms.sum(sample.people)[:-1]
+    for lacking, word in ((~is_case, "non-case"), (is_case, "case")):
+        theirs, others = (
+            mass[rows].sum() / sample.people[rows].sum() for rows in (lacking, ~lacking)
+        )
+        is_outweighed = theirs > others * np.maximum(people, _LOPSIDED)
+        for at in np.flatnonzero(
+            (people > 0) & (arms.sum(mass * lacking)[:-1] == 0) & is_outweighed
+        ):
+            where = f" among those with {_some(sample, arms.first[[at]], names)}" if names else ""
+            raise DataError(
+                f"No {word} in the sample is {comparison.arm_name(1 - int(at) % 2)}{where}. A single "
+                f"one would outweigh all {people[at]:,.10g} people there, so their risk is "
+                "unknown. Merge levels, or estimate the odds ratio from the sample alone."
             )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from .columns import Floats
 from .comparison import Comparison, Means, Plan, arm_means, share
 from .groups import Groups, group_rows
-from .positivity import joint_strata, require_both_arms, require_sampled
+from .positivity import joint_strata, require_both_arms, require_both_outcomes, require_sampled
 from .resampling import Bootstrap, Resampler
 
 _USUAL_REPLICATES = 2000
@@ -83,9 +83,10 @@ class _Standardiser:
     def run(self, bootstrap: Bootstrap) -> Means:
         sample, (mass, total) = self.comparison.sample, self.resampler.observed
         others = self.others.observed[0] if self.others else None
+        matched = sample.mass * self._matching(mass, others)[self.cells.of, 0]
         if self.plan.balanced:
-            matched = sample.mass * self._matching(mass, others)[self.cells.of, 0]
             require_both_arms(self.comparison, self.plan.balanced, matched)
+        require_both_outcomes(self.comparison, self.plan.balanced or self.plan.by, matched)
         values = self._means(mass, total, others)
         final = sample.mass * self._weight(mass, others)[self.cells.of, 0]
 

@@ -11,7 +11,7 @@ from .cells import Cells
 from .columns import Floats
 from .comparison import ARMS, Comparison, Means, Plan, arm_means, share
 from .logistic import Logistic
-from .positivity import require_both_arms, require_sampled
+from .positivity import require_both_arms, require_both_outcomes, require_sampled
 from .resampling import Bootstrap
 from .terms import design
 
@@ -55,6 +55,9 @@ class _Weigher:
             [part.people * (np.inf if part.kind == "exact" else 1) for part in self.parts]
         )
         self.selection = self._fit_selection(formulas.selection) if plan.matched else None
+        matched = sample.mass * self._selection_weight(None)
+        for names in (plan.by, *([name] for name in self._categorical(plan.balanced))):
+            require_both_outcomes(comparison, names, matched)
         in_cohort = {comparison.exposure, *plan.balanced} <= set(plan.matched)
         self.treatment_in_cohort = comparison.is_cohort and in_cohort
         self.treatment = self._fit_treatment(formulas.treatment) if plan.balanced else []

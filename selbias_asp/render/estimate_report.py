@@ -184,19 +184,25 @@ def _cell(measures: Mapping[str, Measure], name: str) -> str:
     measure = measures[name]
     if measure.low is None or measure.high is None:
         return "undefined" if measure.value is None else _number(measure.value)
-    limits = f"{_number(measure.low)} to {_number(measure.high)}"
-    return f"bounds {limits}" if measure.value is None else f"{_number(measure.value)} ({limits})"
+    # Enough places to show two digits of the interval's width.
+    width = measure.high - measure.low
+    places = 1 - math.floor(math.log10(width)) if 1e-9 < width < math.inf else 0
+    limits = f"{_number(measure.low, places)} to {_number(measure.high, places)}"
+    if measure.value is None:
+        return f"bounds {limits}"
+    return f"{_number(measure.value, places)} ({limits})"
 
 
-def _number(value: float) -> str:
-    """Three significant digits, and every digit before the point."""
+def _number(value: float, places: int = 0) -> str:
+    """At least three significant digits and `places` decimals, and every digit before the point."""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if abs(value) < 1e-13:
         return "0"
     if not 1e-6 <= abs(value) < 1e12:
         return f"{value:.3g}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(float(f'{value:.3g}')))))}f}"
+    magnitude = math.floor(math.log10(abs(float(f"{value:.3g}"))))
+    return f"{value:,.{max(0, places, 2 - magnitude)}f}"
 
 
 def _count(value: float) -> str:
