@@ -63,6 +63,8 @@ def test_a_sampled_population_widens_the_interval_by_its_own_variance():
     people = pd.DataFrame({"W": [0, 1] * 200, "w": 5000})
     weighted = sb.estimate(*data[:5], people, population_weights="w")
     assert width(weighted) == pytest.approx(expected, rel=0.06)
+    called_counts = sb.estimate(*data[:5], people.assign(w=5000.5), population_count="w")
+    assert width(called_counts) == pytest.approx(width(weighted))
 
 
 def test_a_cohort_that_loses_nobody_is_resampled_once_not_twice():

@@ -16,6 +16,7 @@ from .table_checks import refuse_labelled_totals, refuse_margins, refuse_unnamed
 Kind = Literal["counts", "weights", "exact"]
 CountColumn = str | Literal[False] | None
 """The column of counts. False vouches that each row is one person."""
+_FEWEST_SURVEYED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +196,9 @@ def read_population(
     """
     sheet = read_sheet(data, columns, what="the population table", decimal=decimal)
     rows = read_rows(sheet, columns, count=count, weights=weights, is_population=True)
+    if count and not weights and _are_weighted_people(sheet, count, rows):
+        rows = replace(rows, kind="weights", people=np.ones(len(rows)), squares=rows.mass**2)
+        weights = count
     if size is None:
         return replace(rows, kind="exact") if count and not weights else rows
     if isinstance(size, str) or not 2 <= size < np.inf:
@@ -202,6 +206,13 @@ def read_population(
     scale = size / rows.people.sum()
     scaled = {part: getattr(rows, part) * scale for part in ("mass", "people", "squares")}
     return replace(rows, **scaled)
+
+
+def _are_weighted_people(sheet: Sheet, count: str, rows: Cells) -> bool:
+    """A table's rows differ from each other; many alike, with fractional counts, are people."""
+    others = (place for place in range(sheet.frame.shape[1]) if place != sheet.place(count))
+    alike = group_rows((sheet.distinct(place)[0][rows.rows] + 1 for place in others), len(rows))
+    return bool((rows.mass % 1).any()) and len(rows) >= max(_FEWEST_SURVEYED, 2 * alike.count)
 
 
 def aligned(sample: Cells, population: Cells, *, continuous: bool = False) -> tuple[Cells, Cells]:

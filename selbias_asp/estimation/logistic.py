@@ -3,13 +3,14 @@
 import warnings
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from .columns import Floats
 
 _RIDGE = 1e-8
 _LONGEST_STEP = 2.0
 _MOST_STEPS = 25
+_FINAL_STEPS = 8
 _LARGEST_LOGIT = 30
 
 
@@ -21,16 +22,21 @@ class Logistic:
         from statsmodels.genmod.generalized_linear_model import GLM
 
         self.design, self.response = design, response
-        # Each of statsmodels' iterations takes a second on a million rows, so start it close.
+        # statsmodels' Newton steps are undamped, and slow on a million rows, so start it close.
         self.coefficients: Floats = np.zeros(design.shape[1])
         start = self._refit(mass)
         with warnings.catch_warnings():
             # Separation is harmless where everyone is selected; the caller tests for the rest.
             warnings.simplefilter("ignore")
             model = GLM(response, design, Binomial(), var_weights=mass / mass.mean(), hasconst=True)
-            fitted = model.fit(start, tol=1e-7 * len(mass), wls_method="pinv")
-        self.coefficients = fitted.params
+            fitted = model.fit(start, method="newton", max_start_irls=0, maxiter=_FINAL_STEPS)
+        # Under separation an undamped step can overshoot.
+        is_better = self._likelihood(fitted.params, mass) >= self._likelihood(start, mass)
+        self.coefficients = fitted.params if is_better else start
         self.chance = self._chance(self.coefficients)
+
+    def _likelihood(self, coefficients: Floats, mass: Floats) -> float:
+        return float(mass @ log_expit((2 * self.response - 1) * (self.design @ coefficients)))
 
     def _chance(self, coefficients: Floats) -> Floats:
         chance: Floats = expit(np.clip(self.design @ coefficients, -_LARGEST_LOGIT, _LARGEST_LOGIT))

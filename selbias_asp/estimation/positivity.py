@@ -79,8 +79,9 @@ def require_both_outcomes(comparison: Comparison, names: Sequence[str], mass: Fl
             (people > 0) & (arms.sum(mass * lacking)[:-1] == 0) & is_outweighed
         ):
             where = f" among those with {_some(sample, arms.first[[at]], names)}" if names else ""
+            arm = comparison.arm_name(ARMS[at % 2])
             raise DataError(
-                f"No {word} in the sample is {comparison.arm_name(1 - int(at) % 2)}{where}. A single "
+                f"No {word} in the sample is {arm}{where}. A single "
                 f"one would outweigh all {people[at]:,.10g} people there, so their risk is "
                 "unknown. Merge levels, or estimate the odds ratio from the sample alone."
             )
