@@ -10,6 +10,8 @@
 
 #defined any_rank/0.
 
+keep_nearby.
+
 wanted(Node)   :- exposure(Node).
 wanted(Node)   :- outcome(Node).
 wanted(Node)   :- asked(Node).

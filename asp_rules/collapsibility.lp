@@ -4,7 +4,7 @@
 % Input:  route(collapsing)
 %         context(Node)           the odds ratio is conditional on Node
 %         member(Node)            a member of Z
-%         collapsing(Test), with the nodes to collapse over as held(Test,Node)
+%         collapsing(Test)  absorbed(Test,Node)   any further sets to collapse over
 % Output: violated(Test)  base(Node)  tied(Side,Node)  barred(Node)
 
 #defined context/1. #defined member/1.
@@ -29,12 +29,14 @@ barred(Node) :- tied(left,Node), tied(right,Node).
 pole(Test,Side,Node) :- collapsing(Test), end(Side,Node).
 fixed(Test,Node)     :- collapsing(Test), given(Node), context(Node).
 held(Test,Node)      :- collapsing(Test), context(Node).
+held(Test,Node)      :- absorbed(Test,Node).
 two_sided(Test)      :- collapsing(Test).
 
-violated(Test) :- collapsing(Test), held(Test,Node), barred(Node).
+violated(Test) :- absorbed(Test,Node), barred(Node).
 violated(Test) :- collapsing(Test), family(Test,left,Node), family(Test,right,Node), not base(Node).
 
 % Selection is collapsed over like any member of Z.
-collapsing(sample) :- route(collapsing).
-fixed(sample,Node) :- route(collapsing), selected(Node).
-held(sample,Node)  :- route(collapsing), member(Node).
+collapsing(sample)    :- route(collapsing).
+fixed(sample,Node)    :- route(collapsing), selected(Node).
+absorbed(sample,Node) :- route(collapsing), selected(Node).
+absorbed(sample,Node) :- route(collapsing), member(Node).

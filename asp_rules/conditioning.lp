@@ -2,10 +2,11 @@
 %
 % Input:  route(conditioning)  context(Node)  member(Node)
 %         free_companion, with T as companion(Node); otherwise the best T is derived
+%         companion_within   T must be part of Z
 % Output: violated(Test)  carrier(Node)
 
 #defined context/1. #defined member/1. #defined companion/1.
-#defined free_companion/0. #defined show_witness/0.
+#defined free_companion/0. #defined companion_within/0. #defined show_witness/0.
 
 separating(screen)      :- route(conditioning).
 pole(screen,left,Node)  :- route(conditioning), outcome(Node).
@@ -33,4 +34,5 @@ fixed(carry,Node)      :- separating(carry), context(Node).
 held(carry,Node)       :- separating(carry), companion(Node).
 
 % If any T passes, so do all the carriers among the ancestors of Z, S, X and C.
-spare(carry,Node) :- carrier(Node), core(carry,Node), not free_companion.
+spare(carry,Node) :- carrier(Node), core(carry,Node), not free_companion, not companion_within.
+spare(carry,Node) :- carrier(Node), member(Node), companion_within.

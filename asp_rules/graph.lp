@@ -6,21 +6,23 @@
 %         required(Node)      a member of every set
 %         external(Node)      the population table holds Node
 %         external_open       any table without the outcome might be obtained
+%         keep_nearby, causal   switches that other rules set for nearby/1 and descendant/1
 % Output: edge(hidden(Node,Other),Child)  nearby(Node)  descendant(Node)  in_table(Node)
 
 #defined edge/2. #defined bidirected/2. #defined exposure/1. #defined outcome/1.
 #defined selected/1. #defined given/1. #defined covariate/1. #defined required/1.
 #defined external/1. #defined external_open/0. #defined route/1. #defined causal/0.
+#defined keep_nearby/0.
 
 edge(hidden(Node,Other),Node)  :- bidirected(Node,Other).
 edge(hidden(Node,Other),Other) :- bidirected(Node,Other).
 
 % If any set is valid, its members among these ancestors form a valid set too.
-nearby(Node)   :- exposure(Node).
-nearby(Node)   :- outcome(Node).
-nearby(Node)   :- selected(Node).
-nearby(Node)   :- given(Node).
-nearby(Node)   :- required(Node).
+nearby(Node)   :- keep_nearby, exposure(Node).
+nearby(Node)   :- keep_nearby, outcome(Node).
+nearby(Node)   :- keep_nearby, selected(Node).
+nearby(Node)   :- keep_nearby, given(Node).
+nearby(Node)   :- keep_nearby, required(Node).
 nearby(Parent) :- nearby(Child), edge(Parent,Child).
 
 % Descendants of the exposure, which a causal target may not be conditional on.

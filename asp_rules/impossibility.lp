@@ -3,13 +3,14 @@
 %
 % Input:  the facts of graph.lp, with drawn(Parent,Child) and drawn_arc(Node,Other) for the edges
 %         target(Target)
+%         already_searched   nothing is hidden or given, and no Z is valid
 % Output: uncollapsible  crossed_pair(First,Second)  outcome_selected  biased_cause
 
 #include "graph.lp".
 #include "cuts.lp".
 #include "collapsibility.lp".
 
-#defined drawn/2. #defined drawn_arc/2. #defined target/1.
+#defined drawn/2. #defined drawn_arc/2. #defined target/1. #defined already_searched/0.
 
 loose(Node) :- given(Node), not target(conditional).
 edge(Parent,Child)     :- drawn(Parent,Child), not loose(Parent), not loose(Child).
@@ -22,6 +23,7 @@ selection(S) :- selected(S), not drawn(S,_), #count { Node : selected(Node) } = 
 route(collapsing) :- target(odds_ratio), selection(_), exposure(X), outcome(Y), edge(X,Y).
 spare(sample,Node) :- core(sample,Node), not end(_,Node), not barred(Node).
 uncollapsible :- violated(sample).
+uncollapsible :- route(collapsing), already_searched.
 
 % ... or X → First ↔ Second ← Y with both selected on, as in Fig. 3(b).
 cause_of_selection(Node) :- route(collapsing), selection(S), edge(Node,S), not end(_,Node).

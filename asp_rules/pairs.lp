@@ -8,6 +8,7 @@
 
 free_companion.
 { companion(Node) } :- carrier(Node).
-{ companion(Node) } :- back_door, covariate(Node), not chosen(Node), not barred(Node).
+{ companion(Node) } :- back_door, covariate(Node), not chosen(Node), not barred(Node), not keep_nearby.
+{ companion(Node) } :- back_door, covariate(Node), not chosen(Node), not barred(Node), nearby(Node).
 
 #show companion/1.

@@ -1,5 +1,4 @@
-% A plan is all that a study must measure: a valid set with one of its minimal companions.
-% Brave and cautious reasoning over these answer sets give each variable's role.
+% A plan is all that a study must measure: a valid set with a valid Z, or with a minimal T.
 %
 % Input:  a target's file; pairs.lp, unless the set is its own plan
 % Output: used(Node)  tabled(Node), a variable of the population table that the plan needs
@@ -11,8 +10,7 @@ count_companion.
 used(Node) :- chosen(Node).
 used(Node) :- companion(Node).
 
-% A companion earns its place as a member of a minimal cut does: both sides touch it.
-accompanied(sample)    :- free_companion, route(collapsing).
+% A member of T earns its place as a member of a minimal cut does: both sides touch it.
 accompanied(carry)     :- free_companion, route(conditioning).
 accompanied(selection) :- free_companion, route(adjustment).
 two_sided(Test) :- accompanied(Test).

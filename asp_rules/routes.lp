@@ -14,7 +14,8 @@
 #defined target/1. #defined may_drop/0.
 #defined barred/1. #defined carrier/1. #defined forbidden/1.
 
-causal :- target(causal_odds_ratio; effect).
+causal      :- target(causal_odds_ratio; effect).
+keep_nearby :- causal.
 
 % Every route but adjustment recovers an association, which strata then have to make causal.
 back_door :- causal, not route(adjustment).
@@ -26,10 +27,10 @@ asked(Node) :- given(Node).
 asked(Node) :- stratum(Node).
 
 % Dropping members one at a time is collapsing over them, given those that are kept.
-collapsing(dropping) :- route(collapsing), may_drop.
-{ dropped(Node) }   :- collapsing(dropping), asked(Node).
-held(dropping,Node) :- dropped(Node).
-context(Node)       :- asked(Node), not dropped(Node).
+collapsing(dropping)    :- route(collapsing), may_drop.
+{ dropped(Node) }       :- collapsing(dropping), asked(Node).
+absorbed(dropping,Node) :- dropped(Node).
+context(Node)           :- asked(Node), not dropped(Node).
 
 usable(Node) :- covariate(Node).
 usable(Node) :- given(Node).

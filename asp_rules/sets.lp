@@ -10,11 +10,11 @@
 #include "graph.lp".
 #include "cuts.lp".
 
-#defined keep_nearby/0. #defined set_is_fixed/0. #defined proposed/1. #defined seek_violation/0.
+#defined set_is_fixed/0. #defined proposed/1. #defined seek_violation/0.
 #defined own_preference/0.
 
 { chosen(Node) } :- candidate(Node), not keep_nearby, not set_is_fixed.
-{ chosen(Node) } :- candidate(Node), keep_nearby, nearby(Node).
+{ chosen(Node) } :- candidate(Node), nearby(Node), not set_is_fixed.
 chosen(Node) :- proposed(Node).
 chosen(Node) :- required(Node), not set_is_fixed.
 

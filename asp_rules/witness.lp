@@ -2,7 +2,7 @@
 % These rules only derive, so they add no answer sets.
 %
 % Input:  spare(Test,Node)   held in a test that passes, but perhaps not needed there
-% Output: in_z(Node)  in_t(Node)
+% Output: in_z(Node)  in_t(Node), unless Z is ordered:
 %         step(Test,Stage,Node,Side)   Node is independent of the end on Side. Sorting by Stage,
 %                                      then topologically, gives an admissible ordering.
 
@@ -15,7 +15,7 @@ show_witness.
 % the left side does not touch. The second spreads from the right, and keeps those it touches.
 let_go(Test,Node) :- spare(Test,Node), not touched(Test,left,Node).
 
-pruning(Test) :- spare(Test,_).
+pruning(Test) :- spare(Test,_), not violated(Test).
 regained(Test,Node) :- pruning(Test), pole(Test,right,Node).
 crossed(Test,Node)  :- regained(Test,Node), not held(Test,Node), not pole(Test,left,Node).
 crossed(Test,Node)  :- regained(Test,Node), let_go(Test,Node).
@@ -26,8 +26,7 @@ regained(Test,Parent) :- family_regained(Test,Child), link(Test,Parent,Child).
 
 retained(Test,Node) :- spare(Test,Node), regained(Test,Node), not let_go(Test,Node).
 
-in_z(Node) :- member(Node).
-in_z(Node) :- retained(sample,Node).
+in_z(Node) :- member(Node), not route(collapsing).
 in_z(Node) :- retained(screen,Node).
 in_t(Node) :- retained(carry,Node).
 in_t(Node) :- retained(screen,Node).

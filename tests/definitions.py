@@ -5,6 +5,7 @@ Nothing here comes from the product but the graph value itself.
 
 import os
 import random
+from collections import defaultdict
 from functools import cache
 from itertools import chain, combinations
 
@@ -126,9 +127,14 @@ class Literal:
         return {members for members, _ in self.pairs()}
 
     def plans(self):
-        """Each valid set with each of its minimal companions."""
-        pairs = self.pairs()
-        return {(z, t) for z, t in pairs if not any(a == z and b < t for a, b in pairs)}
+        """Each valid set with each valid Z, or with each minimal T."""
+        return self.pairs() if self.target.is_odds_ratio else self.minimal_pairs()
+
+    def minimal_pairs(self):
+        companions = defaultdict(list)
+        for members, companion in self.pairs():
+            companions[members].append(companion)
+        return {(members, t) for members, each in companions.items() for t in minimal(each)}
 
     def after_dropping(self, context):
         droppable = [node for node in context if self.ok(node, context - {node})]

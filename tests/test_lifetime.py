@@ -18,10 +18,18 @@ from selbias_asp.deadline import Deadline
 from selbias_asp.solver.control import Program
 
 ENDLESS = "X [exposure] Y [outcome] X -> Y\n" + "".join(
-    f"X <- a{i} <- b{i} -> Y  b{i} -> b{i + 1}\n" for i in range(40)
+    f"X <- a{i} <- b{i} -> Y  b{i} -> a{i + 1}\n" for i in range(40)
 )
 # No model, and no end to the proof of that: the solver never calls back.
-PIGEONS = "{ in(P,1..30) } = 1 :- P = 0..30. :- H = 1..30, 2 { in(P,H) }."
+PIGEONS = "{ in(P,H) : H = 1..30 } = 1 :- P = 0..30. :- H = 1..30, 2 { in(_,H) }."
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A background job ignores Ctrl-C, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def start(*arguments):

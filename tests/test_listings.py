@@ -6,7 +6,7 @@ import pytest
 from definitions import KINDS, Literal, minimal, random_problem, seeds, subsets
 
 import selbias_asp as sb
-from selbias_asp.solver import enumeration
+from selbias_asp.solver import enumeration, listing
 
 each_target = pytest.mark.parametrize("kind", KINDS)
 
@@ -39,7 +39,8 @@ def test_all_and_minimal_sets_and_their_counts(kind):
 @each_target
 @pytest.mark.parametrize("largest_table", [1, 3, 256])
 def test_listing_by_independent_parts_gives_the_same_sets(kind, largest_table, monkeypatch):
-    monkeypatch.setattr(enumeration, "_LONGEST_HEAD_START", largest_table % 2)
+    monkeypatch.setattr(listing, "_LARGE_GRAPH", 0)
+    monkeypatch.setattr(enumeration, "_LONGEST_HEAD_START", largest_table - 1)
     monkeypatch.setattr(enumeration, "_LARGEST_TABLE", largest_table)
     for seed in seeds(25):
         graph, query = random_problem(seed + 1000 * largest_table, kind, (7, 9))
@@ -54,7 +55,7 @@ def test_each_witness_has_a_minimal_companion_and_all_pairs_has_every_one(kind):
     for seed in seeds(80):
         graph, query = random_problem(seed, kind, (4, 7))
         literal = Literal(graph, query)
-        pairs, plans, sets = literal.pairs(), literal.plans(), literal.sets()
+        pairs, plans, sets = literal.pairs(), literal.minimal_pairs(), literal.sets()
         for only_minimal, listed in ((False, sets), (True, minimal(sets))):
             found = list(sb.witnesses(graph, query, only_minimal, verify=True))
             assert once_each(witness.set for witness in found) == listed, seed

@@ -16,7 +16,6 @@ from ..query import Query
 from ..render.report import set_line, wrapped
 from ..solver.control import Atom, Program, Solver, shown_atoms
 from ..solver.decoding import decode_witness
-from ..solver.facts import switches
 from ..solver.listing import Listing
 from ..witness import Witness
 from .costs import Amount, Prices
@@ -79,7 +78,7 @@ def cheapest(
     """
     sets = Listing.of(graph, query, False, constraints, timeout)
     prices = Prices.of(sets.problem, costs, population_costs)
-    plan = next(_plans(sets, prices, keep_nearby=not sets.reaches_far), None)
+    plan = next(_plans(sets, prices, only_the_best=True), None)
     return plan or Plan(None, None, True, empty_reason(sets, *plan_files(sets)))
 
 
@@ -94,14 +93,14 @@ def cheapest_plans(
 ) -> Iterator[Plan]:
     """Every valid set from the cheapest up, lazily: take the first k for the k best."""
     sets = Listing.of(graph, query, False, constraints, timeout)
-    return _plans(sets, Prices.of(sets.problem, costs, population_costs), keep_nearby=False)
+    return _plans(sets, Prices.of(sets.problem, costs, population_costs), only_the_best=False)
 
 
-def _plans(sets: Listing, prices: Prices, keep_nearby: bool) -> Iterator[Plan]:
+def _plans(sets: Listing, prices: Prices, only_the_best: bool) -> Iterator[Plan]:
     problem, criteria = sets.problem, Criteria(sets.problem)
     program = sets.program(*plan_files(sets), "witness", "costs")
-    facts = program.facts + prices.facts() + switches(*["keep_nearby"] * keep_nearby)
-    solver = Program(program.files, facts, ("--opt-strategy=usc",)).grounded(sets.deadline)
+    program = Program(program.files, program.facts + prices.facts(), ("--opt-strategy=usc",))
+    solver = (sets.nearby_only(program) if only_the_best else program).grounded(sets.deadline)
     chosen = solver.literals("chosen", 1)
 
     def priced(atoms: frozenset[Atom]) -> tuple[Decimal, Witness]:

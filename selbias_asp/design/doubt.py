@@ -1,7 +1,7 @@
 """Doubt about the graph: sets that survive several DAGs, and edges that would break a set."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..api import check
@@ -86,8 +86,9 @@ def fragile(
     answer = check(graph, query, members, timeout=timeout)
     if not answer.valid:
         raise QueryError(f"{braced(answer.set)} is not valid to begin with. {answer.reason}")
-    program = sets.fixed(answer.set, "fragile")
-    program = replace(program, facts=program.facts + pooled("node", range(len(graph.nodes))))
+    program = sets.fixed(answer.set, "fragile").with_facts(
+        pooled("node", [f"0..{len(graph.nodes) - 1}"])
+    )
 
     def threats() -> Iterator[Threat]:
         for atoms in program.grounded(sets.deadline).answers():

@@ -12,6 +12,7 @@ from ..reasons import selection_notes
 from ..render.report import labelled, wrapped
 from ..solver.control import SUBSET_MINIMAL, Program
 from ..solver.decoding import names_in
+from ..solver.facts import switches
 from ..solver.listing import Listing
 
 
@@ -54,7 +55,7 @@ def roles(
 ) -> Roles:
     """Each variable's role among the plans, or the subset-minimal plans, without listing them.
 
-    A plan is all that the study must measure: a valid set and a minimal companion Z or T.
+    A plan is all that the study must measure: a valid set with its companion Z or T.
 
     >>> import selbias_asp as sb
     >>> sorted(sb.roles(sb.example("pearl_fig1"), sb.Effect()).required)
@@ -63,18 +64,12 @@ def roles(
     sets = Listing.of(graph, query, minimal, constraints, timeout)
     problem, notes = sets.problem, selection_notes(graph)
     program = _program(sets)
-    solver = program.grounded(sets.deadline)
-    if program.options[: len(SUBSET_MINIMAL)] == SUBSET_MINIMAL:
-        some, every = frozenset[str](), None
-        for atoms in solver.answers():
-            plan = frozenset(names_in(atoms, "used", problem))
-            some, every = some | plan, plan if every is None else every & plan
+    if SUBSET_MINIMAL[-1] in program.options:
+        some, every = _from_the_list(program, sets)
     else:
-        solver.configure(enum_mode="cautious")
-        cautious = solver.last()
-        every = None if cautious is None else frozenset(names_in(cautious, "used", problem))
-        solver.configure(enum_mode="brave")
-        some = frozenset(names_in(solver.last() or (), "used", problem))
+        every = _consequences(sets.nearby_only(program), "cautious", sets)
+        generous = program if minimal else program.with_facts(switches("generous"))
+        some = (every is not None and _consequences(generous, "brave", sets)) or frozenset()
     never = problem.covariates - some
     if every is None:
         return Roles(some, some, never, empty_reason(sets, *plan_files(sets)), notes)
@@ -87,20 +82,36 @@ def plan_files(sets: Listing) -> tuple[str, ...]:
 
 
 def _program(sets: Listing) -> Program:
-    problem = sets.problem
-    if problem.target in (Target.ODDS_RATIO, Target.EFFECT):
-        # The companion lies within the set.
-        return sets.program("plans")
-    every_plan = sets.unrestricted().program(*plan_files(sets))
+    """One answer set for each plan, or for each minimal plan."""
+    problem, graph = sets.problem, sets.problem.graph
+    if problem.target is Target.CAUSAL_ODDS_RATIO:
+        every_plan = sets.unrestricted().program("plans", "pairs", "roles")
+        in_rules = not any(parent in graph.selected for parent, _ in graph.edges)
+        minimal_plans = replace(every_plan, files=(*every_plan.files, "minimal_plans"))
+    else:
+        every_plan = sets.unrestricted().program("plans", "roles")
+        # A member that the table lacks can call for a T that no separation test accounts for.
+        carried = problem.target is Target.CONDITIONAL and problem.external is not None
+        in_rules = not carried or all(item.kind != "include" for item in sets.constraints)
+        minimal_plans = sets.program("plans", "roles")
     if not sets.minimal:
         return every_plan
-    if problem.target is Target.CONDITIONAL:
-        included = {item.names[0] for item in sets.constraints if item.kind == "include"}
-        if not sets.reaches_far and (problem.external is None or not included):
-            return sets.program("plans", "minimal_plans")
-    elif not sets.reaches_far and not any(
-        edge[0] in problem.selected for edge in problem.graph.edges
-    ):
-        return replace(every_plan, files=(*every_plan.files, "minimal_plans"))
+    if in_rules and not sets.reaches_far:
+        return minimal_plans
     options = (*SUBSET_MINIMAL, "--project=project")
     return Program((*every_plan.files, "smallest_plans"), every_plan.facts, options)
+
+
+def _consequences(program: Program, mode: str, sets: Listing) -> frozenset[str] | None:
+    solver = program.grounded(sets.deadline)
+    solver.configure(enum_mode=mode)
+    atoms = solver.last()
+    return None if atoms is None else frozenset(names_in(atoms, "used", sets.problem))
+
+
+def _from_the_list(program: Program, sets: Listing) -> tuple[frozenset[str], frozenset[str] | None]:
+    some, every = frozenset[str](), None
+    for atoms in program.grounded(sets.deadline).answers():
+        plan = frozenset(names_in(atoms, "used", sets.problem))
+        some, every = some | plan, plan if every is None else every & plan
+    return some, every

@@ -17,20 +17,20 @@ class Dag:
         self.hidden = {f"{prefix}{index}": pair for index, pair in enumerate(graph.bidirected)}
         self.order = (*self.hidden, *graph.topological_order)
         causes = ((cause, end) for cause, pair in self.hidden.items() for end in pair)
-        self._link(chain(graph.edges, causes))
-
-    def _link(self, edges: Iterable[Edge]) -> None:
         self.parents: dict[str, list[str]] = {node: [] for node in self.order}
         self.children: dict[str, list[str]] = {node: [] for node in self.order}
-        for parent, child in edges:
+        for parent, child in chain(graph.edges, causes):
             self.parents[child].append(parent)
             self.children[parent].append(child)
 
     def without_arrows(self, arrows: Iterable[Edge]) -> "Dag":
         gone = set(arrows)
-        edges = ((parent, child) for child in self.order for parent in self.parents[child])
         cut = copy(self)
-        cut._link(edge for edge in edges if edge not in gone)
+        cut.parents, cut.children = dict(self.parents), dict(self.children)
+        for tail in {tail for tail, _ in gone}:
+            cut.children[tail] = [head for head in self.children[tail] if (tail, head) not in gone]
+        for head in {head for _, head in gone}:
+            cut.parents[head] = [tail for tail in self.parents[head] if (tail, head) not in gone]
         return cut
 
     def ancestors(self, nodes: Iterable[str], avoiding: Container[str] = ()) -> set[str]:

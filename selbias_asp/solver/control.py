@@ -1,7 +1,7 @@
 """One clingo control, with answers decoded at once into plain values."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import clingo
@@ -48,9 +48,7 @@ class Solver:
         atoms = self.control.symbolic_atoms.by_signature(predicate, arity)
         return {plain(atom.symbol): literal for atom in atoms if (literal := atom.literal)}
 
-    def batches(
-        self, read: Callable[[clingo.Model], Item], assumptions: Sequence[int] = ()
-    ) -> Iterator[list[Item]]:
+    def batches(self, read: Callable[[clingo.Model], Item]) -> Iterator[list[Item]]:
         """What `read` makes of each model. It ends without an error only if the list is whole."""
         worker: Worker[Item] = Worker(self.control.interrupt, self.deadline)
         found = worker.found
@@ -59,7 +57,7 @@ class Solver:
             found.append(read(model))
             return len(found) < worker.room or worker.pause()
 
-        return worker.batches(lambda: self.control.solve(assumptions, on_model=on_model))
+        return worker.batches(lambda: self.control.solve(on_model=on_model))
 
     def answers(self) -> Iterator[frozenset[Atom]]:
         for batch in self.batches(shown_atoms):
@@ -108,6 +106,9 @@ class Program:
     files: tuple[str, ...]
     facts: str
     options: tuple[str, ...] = ()
+
+    def with_facts(self, facts: str) -> "Program":
+        return replace(self, facts=self.facts + facts)
 
     def grounded(self, deadline: Deadline) -> Solver:
         solver = Solver(deadline, self.options)

@@ -29,6 +29,7 @@ def decode_witness(problem: Problem, atoms: frozenset[Atom], route: Route | None
     steps: defaultdict[str, list[Step]] = defaultdict(list)
     for _, test, _, node, side in sorted(atom for atom in atoms if atom[0] == "step"):
         steps[test].append(Step(name[node], end[side]))
+    z = {step.node for step in steps["sample"]}.difference(problem.selected)
     strata = names_in(atoms, "stratum", problem)
     if route is None and problem.target is Target.CAUSAL_ODDS_RATIO:
         strata = tuple(n for n in names_in(atoms, "chosen", problem) if n not in problem.given)
@@ -40,7 +41,7 @@ def decode_witness(problem: Problem, atoms: frozenset[Atom], route: Route | None
         problem.given,
         problem.selected,
         strata=strata,
-        z=names_in(atoms, "in_z", problem),
+        z=tuple(sorted(z)) or names_in(atoms, "in_z", problem),
         t=names_in(atoms, "in_t", problem),
         steps=tuple(steps["sample"]),
         dropped=tuple(steps["dropping"]),

@@ -8,7 +8,7 @@ from itertools import chain, filterfalse, islice, product
 from typing import Any, Generic
 
 from ..deadline import Deadline
-from .control import Atom, Program, Solver
+from .control import SUBSET_MINIMAL, Atom, Program, Solver
 from .packing import REPORT_COSTS, Label, labelled_batches
 from .parts import GroundProgram, Part, load
 
@@ -27,21 +27,21 @@ class Enumeration(Generic[Label]):
     outputs: Sequence[tuple[str, int]]
     label: Callable[[Atom], Label]
     deadline: Deadline
+    all_minimal: bool = False
+    """No answer contains another, so recording them as domRec does loses none."""
+    opening: Program | None = None
+    """A smaller program with some of the same answers, at least one if there are any."""
 
     def __iter__(self) -> Iterator[frozenset[Label]]:
-        solver = self._solver(*REPORT_COSTS)
-        solver.ground(self.program.files, self.program.facts)
-        head_start = len(self.program.facts) * _HEAD_START_PER_CHARACTER
+        head_start = min(len(self.program.facts) * _HEAD_START_PER_CHARACTER, _LONGEST_HEAD_START)
         seen: set[frozenset[Label]] = set()
-        direct = chain.from_iterable(labelled_batches(solver, self._labels(solver)))
-        for answer in direct:
-            if len(seen) >= min(head_start, _LONGEST_HEAD_START):
+        for answer in filterfalse(seen.__contains__, self._direct()):
+            if len(seen) >= head_start:
                 break
             seen.add(answer)
             yield answer
         else:
             return
-        del direct, solver
         for batch in self._combined():
             self.deadline.check()
             yield from filterfalse(seen.__contains__, batch)
@@ -58,8 +58,22 @@ class Enumeration(Generic[Label]):
                 break
         return total
 
-    def _solver(self, *options: str) -> Solver:
-        return Solver(self.deadline, (*self.program.options, *options))
+    def _solver(self, *options: str, short_run: bool = False) -> Solver:
+        # A solver that records its answers may restart freely, and so is not trapped in a barren
+        # branch. But recording is quadratic, so long runs backtrack instead.
+        search = SUBSET_MINIMAL if short_run and self.all_minimal else self.program.options
+        return Solver(self.deadline, (*search, *options))
+
+    def _direct(self) -> Iterator[frozenset[Label]]:
+        """Straight from the solver. The opening's answers come a second time."""
+        for program in filter(None, [self.opening, self.program]):
+            solver = self._solver(*REPORT_COSTS, short_run=True)
+            solver.ground(program.files, program.facts)
+            batch = None
+            for batch in labelled_batches(solver, self._labels(solver)):
+                yield from batch
+            if batch is None:
+                return
 
     def _labels(self, solver: Solver) -> dict[int, Label]:
         found = (solver.literals(*signature).items() for signature in self.outputs)
@@ -82,8 +96,8 @@ class Enumeration(Generic[Label]):
         by_shape: dict[Part, list[frozenset[int]]] = {}
         for part, labels in parts:
             if part not in by_shape:
-                answers = chain.from_iterable(self._streamed([(part, range(len(labels)))]))
-                by_shape[part] = list(islice(answers, _LARGEST_TABLE + 1))
+                trial = self._streamed([(part, range(len(labels)))], short_run=True)
+                by_shape[part] = list(islice(chain.from_iterable(trial), _LARGEST_TABLE + 1))
             if len(by_shape[part]) > _LARGEST_TABLE:
                 large.append((part, labels))
             else:
@@ -103,9 +117,12 @@ class Enumeration(Generic[Label]):
                 yield map(answer.union(*rows).union, block)
 
     def _streamed(
-        self, parts: Sequence[tuple[Part, Iterable[Any]]], constant: frozenset[Any] = frozenset()
+        self,
+        parts: Sequence[tuple[Part, Iterable[Any]]],
+        constant: frozenset[Any] = frozenset(),
+        short_run: bool = False,
     ) -> Iterator[Iterator[frozenset[Any]]]:
-        solver = self._solver(*REPORT_COSTS)
+        solver = self._solver(*REPORT_COSTS, short_run=short_run)
         literals = load((part for part, _ in parts), solver)
         labels = chain.from_iterable(labels for _, labels in parts)
         return labelled_batches(solver, dict(zip(literals, labels, strict=True)), constant)

@@ -32,7 +32,15 @@ def target_facts(target: Target) -> str:
 
 
 def node_facts(predicate: str, names: Iterable[str], number: Mapping[str, int]) -> str:
-    return pooled(predicate, sorted(map(number.__getitem__, names)))
+    """A unary predicate, with runs of consecutive numbers as intervals."""
+    numbers = sorted(map(number.__getitem__, names))
+    present = set(numbers)
+    firsts = [first for first in numbers if first - 1 not in present]
+    lasts = [last for last in numbers if last + 1 not in present]
+    runs = zip(firsts, lasts, strict=True)
+    return pooled(
+        predicate, (first if first == last else f"{first}..{last}" for first, last in runs)
+    )
 
 
 def edge_facts(graph: SelectionGraph, number: Mapping[str, int], editable: bool = False) -> str:

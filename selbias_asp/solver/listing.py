@@ -1,6 +1,6 @@
 """Valid sets, their witnesses and their orderings, as the solver finds them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..constraints import Constraint, Constraints, itemise
@@ -13,8 +13,11 @@ from .control import DOMAIN_HEURISTIC, SUBSET_MINIMAL, Atom, Program
 from .decoding import WITNESS_OUTPUTS, decode_witness
 from .enumeration import Enumeration
 from .facts import node_facts, pooled, problem_facts, rival_facts, switches, target_name
+from .packing import Label
 
 LARGEST_ORDERING_PROBLEM = 500_000
+# From here on, a listing of all sets starts with those of nearby nodes, which ground sooner.
+_LARGE_GRAPH = 100
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Listing:
         if self.reaches_far:
             return Program(tuple(files), facts, SUBSET_MINIMAL)
         if self.problem.target is Target.CAUSAL_ODDS_RATIO:
-            return Program(tuple(files), facts + switches("keep_nearby"), SUBSET_MINIMAL)
+            return self.nearby_only(Program(tuple(files), facts, SUBSET_MINIMAL))
         return Program((*files, "minimal"), facts, DOMAIN_HEURISTIC)
 
     @property
@@ -65,12 +68,18 @@ class Listing:
         """
         return bool(self.rivals) or any(item.kind == "together" for item in self.constraints)
 
+    def nearby_only(self, program: Program) -> Program:
+        """The program confined to the nearby nodes, if that is sure to keep every minimal set."""
+        return program if self.reaches_far else program.with_facts(switches("keep_nearby"))
+
     def unrestricted(self) -> "Listing":
         """The same listing, of all sets rather than the minimal ones."""
         return replace(self, minimal=False)
 
     def is_empty(self) -> bool:
-        return self.unrestricted().program().grounded(self.deadline).first() is None
+        return (
+            self.nearby_only(self.unrestricted().program()).grounded(self.deadline).first() is None
+        )
 
     def sets(self) -> Enumeration[str]:
         name = self.problem.graph.topological_order
@@ -78,7 +87,7 @@ class Listing:
         def label(atom: Atom) -> str:
             return name[int(atom[1]) % len(name)]
 
-        return Enumeration(self.program(), [("chosen", 1)], label, self.deadline)
+        return self._enumeration(self.program(), [("chosen", 1)], label)
 
     def witnesses(self) -> Iterator[Witness]:
         """One witness for each set, with a minimal companion."""
@@ -92,7 +101,7 @@ class Listing:
         return (
             witness
             for members in self.sets()
-            for witness in self._decoded(self.fixed(members, "witness", "pairs"))
+            for witness in self.unrestricted()._decoded(self.fixed(members, "witness", "pairs"))
         )
 
     def witness_of(self, members: Collection[str]) -> Witness | None:
@@ -110,11 +119,24 @@ class Listing:
         """The program that tests this one set."""
         program = self.unrestricted().program(*more_files)
         proposed = node_facts("proposed", members, self.problem.graph.rank)
-        facts = program.facts + proposed + switches("set_is_fixed")
-        return Program(program.files, facts, program.options)
+        return program.with_facts(proposed + switches("set_is_fixed"))
+
+    def _enumeration(
+        self, program: Program, outputs: Sequence[tuple[str, int]], label: Callable[[Atom], Label]
+    ) -> Enumeration[Label]:
+        large = len(self.problem.graph.nodes) >= _LARGE_GRAPH
+        opening = self.nearby_only(program) if large and not self.minimal else program
+        return Enumeration(
+            program,
+            outputs,
+            label,
+            self.deadline,
+            self.minimal,
+            None if opening is program else opening,
+        )
 
     def _decoded(self, program: Program) -> Iterator[Witness]:
-        for atoms in Enumeration(program, WITNESS_OUTPUTS, lambda atom: atom, self.deadline):
+        for atoms in self._enumeration(program, WITNESS_OUTPUTS, tuple):
             self.deadline.check()
             yield decode_witness(self.problem, atoms)
 

@@ -1,7 +1,8 @@
 """Single answers: a witness by one route, or a proof that there is none by any."""
 
 from ..deadline import Deadline
-from ..query import Problem
+from ..graph import SelectionGraph
+from ..query import Problem, Target
 from ..witness import Route, Witness
 from .control import DOMAIN_HEURISTIC, Atom, Program
 from .decoding import decode_witness
@@ -29,7 +30,16 @@ def find_witness(problem: Problem, route: Route, deadline: Deadline, *flags: str
 
 
 def impossibility_proofs(problem: Problem, deadline: Deadline) -> frozenset[Atom]:
-    """The output of impossibility.lp: empty if no proof applies."""
-    facts = problem_facts(problem, editable=True)
+    """For a problem without a witness, the output of impossibility.lp: empty if none applies."""
+    graph, ends = problem.graph, problem.exposure + problem.outcome
+    all_measured = len(problem.covariates) + len(ends + problem.selected) == len(graph.nodes)
+    if problem.target is Target.ODDS_RATIO and all_measured and not graph.bidirected:
+        # The proof would repeat the search that failed, so only its side conditions are left.
+        near = [edge for edge in graph.edges if edge == ends or edge[0] in problem.selected]
+        bare = SelectionGraph(near, nodes=ends + problem.selected, selected=problem.selected)
+        problem = problem.replace(graph=bare, covariates=frozenset())
+        facts = problem_facts(problem, editable=True) + switches("already_searched")
+    else:
+        facts = problem_facts(problem, editable=True)
     facts += target_facts(problem.target)
     return Program(("impossibility",), facts).grounded(deadline).first() or frozenset()

@@ -1,0 +1,60 @@
+"""Runs the benchmarks, checks that the contestants agree, and writes tables and plots."""
+
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+import selbias_asp as sb
+
+from . import contestants, networks, races
+from .measuring import DisagreementError, Stopwatch
+from .tables import save_plots
+
+# Those that read memory come first, before this process has freed any that they could reuse.
+SUITES = {
+    "nodes": races.more_nodes,
+    "sets": races.more_sets,
+    "minimal": races.minimal_sets,
+    "all": races.all_sets,
+    "odds-ratio": races.odds_ratio_sets,
+    "verdict": races.verdicts,
+    "stalls": networks.stalls,
+    "count": races.counting,
+    "design": networks.design,
+}
+
+
+@click.command(help=__doc__)
+@click.option("--quick", is_flag=True, help="Small sizes, for agreement only; writes nothing.")
+@click.option("--only", multiple=True, type=click.Choice(list(SUITES)), help="Repeatable.")
+@click.option("--cap", default=30.0, show_default=True, help="Seconds for one run.")
+@click.option("--out", default="benchmarks/results", show_default=True, type=Path)
+def main(quick: bool, only: tuple[str, ...], cap: float, out: Path) -> None:
+    watch, names, tables = Stopwatch(cap, repeats=1 if quick else 5), only or tuple(SUITES), []
+    # Loads the modules, so that no run is charged for that.
+    sb.recover(sb.example("pearl_fig2"), sb.OddsRatio())
+    for place, name in enumerate(names, 1):
+        print(f"[{place}/{len(names)}] {name}", flush=True)
+        try:
+            tables.append(SUITES[name](watch, quick))
+        except DisagreementError as error:
+            raise click.ClickException(str(error)) from None
+    print("The contestants agree.")
+    if quick:
+        return
+    setting = (
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python "
+        f"{platform.python_version()}, clingo {version('clingo')}, dagitty "
+        f"{contestants.dagitty_version() or 'absent'}.\n"
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    report = "\n".join([setting, *(table.markdown() for table in tables)])
+    (out / "results.md").write_text(report, encoding="utf-8")
+    save_plots(tables, out / "benchmarks.png")
+    print(f"Wrote the tables and plots to {out}.")
+
+
+main()

@@ -1,0 +1,9 @@
+% Lists odds-ratio sets with the literal encoding: guess a set, then an ordering of it with S.
+% Run with asp_rules/orderings.lp and --project=project.
+
+{ chosen(Node) } :- covariate(Node).
+to_order(Node) :- chosen(Node).
+to_order(Node) :- selected(Node).
+
+#project chosen/1.
+#show chosen/1.
