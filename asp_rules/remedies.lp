@@ -37,6 +37,8 @@ change(measure(Node))             :- measure(Node).
 change(measure_cause(Node,Other)) :- measure_cause(Node,Other).
 change(obtain(Node))              :- obtain(Node).
 change(obtain_cause(Node,Other))  :- obtain_cause(Node,Other).
+change(remove(Parent,Child))      :- remove(Parent,Child).
+change(remove_cause(Node,Other))  :- remove_cause(Node,Other).
 :- known(Id,_), change(Change) : known(Id,Change).
 
 #heuristic measure(Node) : unmeasured(Node). [1,false]

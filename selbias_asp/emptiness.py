@@ -24,7 +24,9 @@ def empty_reason(sets: Listing, *more_files: str) -> str:
         )
         covariates = sets.problem.covariates.difference(excluded)
         if set(included).isdisjoint(excluded):
-            narrowed = sets.problem.replace(required=included, covariates=covariates)
+            narrowed = sets.problem.replace(
+                required=included, covariates=covariates, excluded=excluded
+            )
             lines.append(why_no_set(narrowed).text)
     return "\n".join(lines)
 

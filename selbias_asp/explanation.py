@@ -70,6 +70,8 @@ def _unusable(criteria: Criteria, node: str) -> str | None:
         return "is part of the question"
     if node in problem.graph.latent:
         return "is latent"
+    if node in problem.excluded:
+        return "is excluded"
     if node not in problem.covariates and node not in problem.given:
         return "is not measured"
     return None if node in criteria.candidates else _downstream(criteria, node)
@@ -104,7 +106,10 @@ def _misplaced(criteria: Criteria, node: str) -> str:
     if node in problem.selected:
         return f"The selection node {shown(node)} {fact}: no adjustment set removes that bias."
     role = " is given, but" if node in problem.given else ""
-    role = " is marked 'adjusted', but" if node in problem.required else role
+    if node in problem.required:
+        role = (
+            " is marked 'adjusted', but" if node in problem.graph.adjusted else " is required, but"
+        )
     return f"{shown(node)}{role} {fact}, and {harm}."
 
 

@@ -111,6 +111,8 @@ class Problem:
     covariates: frozenset[str]
     """Measured nodes other than the exposure, the outcome and `given`."""
     external: tuple[str, ...] | None
+    excluded: tuple[str, ...] = ()
+    """Measured nodes that the user's constraints took out of `covariates`."""
 
     @property
     def selected(self) -> tuple[str, ...]:

@@ -17,8 +17,8 @@ def quantity(problem: Problem) -> str:
     return TEXT.expression(sought(problem.target, problem.exposure, problem.outcome, problem.given))
 
 
-def selection_notes(graph: SelectionGraph) -> tuple[str, ...]:
-    return () if graph.selected else (NO_SELECTION,)
+def selection_notes(*graphs: SelectionGraph) -> tuple[str, ...]:
+    return () if all(graph.selected for graph in graphs) else (NO_SELECTION,)
 
 
 def how_it_works(witness: Witness) -> str:
@@ -40,11 +40,12 @@ def how_it_works(witness: Witness) -> str:
 def _step_for_selection(witness: Witness) -> str:
     z, table, anchors = listed(witness.z), listed(witness.external), listed(witness.anchors)
     if witness.route is Route.ALGEBRA:
+        direct = f" A table of {anchors} would need no such condition."
         return (
             f"Selection acts through {anchors}, whose distribution can be solved for from the "
             f"population's distribution of {table}. This rests on a rank condition that only data "
             f"can show, and that `estimate` tests: {table} must tell all levels of {anchors} apart."
-        )
+        ) + ("" if set(witness.anchors).isdisjoint(witness.outcome) else direct)
     if witness.route is Route.REWEIGHTING:
         return f"Selection acts through {anchors}: reweight the sample to the population table."
     if witness.route is Route.COLLAPSING:

@@ -11,7 +11,9 @@ import selbias_asp as sb
 
 from ..constraints import Constraints
 from ..errors import QueryError
+from ..graph import SelectionGraph
 from ..names import braced, require_known
+from ..reasons import selection_notes
 from .options import Exit, Request, constraint_options, echo_answer, names_option, shared_options
 from .streaming import Stream, limit_options
 
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
     from ..design.cheapest import Plan
 
 
-def _stream(noun: str, if_empty: str, *notes: str) -> Stream[Any]:
-    return Stream(noun, str, lambda item: item.to_dict(), lambda: if_empty, notes)
+def _stream(noun: str, if_empty: str, *graphs: SelectionGraph) -> Stream[Any]:
+    return Stream(
+        noun, str, lambda item: item.to_dict(), lambda: if_empty, selection_notes(*graphs)
+    )
 
 
 @click.command()
@@ -66,11 +70,15 @@ def cheapest(
     options: dict[str, Any] = {"constraints": constraints, "timeout": request.timeout}
     if best is None:
         plan = sb.cheapest(*arguments, **options)
-        echo_answer(request, plan)
+        echo_answer(request, plan, *selection_notes(graph))
         return Exit.NO if plan.set is None else Exit.YES if plan.proven else Exit.OUT_OF_TIME
     plans: Iterator[Plan] = sb.cheapest_plans(*arguments, **options)
     stream = Stream["Plan"](
-        "plan", str, sb.Plan.to_dict, lambda: str(sb.cheapest(*arguments, **options).reason)
+        "plan",
+        str,
+        sb.Plan.to_dict,
+        lambda: str(sb.cheapest(*arguments, **options).reason),
+        selection_notes(graph),
     )
     return stream.echo(request, plans, best, whole=False, more="pass a larger --best")
 
@@ -105,12 +113,13 @@ def remedies(request: Request, kinds: tuple[str, ...], limit: int | None, whole:
     Remedies by more data come first. The others assume an arrow away, which no data supports.
     """
     allowed = kinds or (("measure", "assume") if request.no_external else None)
-    found = sb.remedies(request.graph(), request.query(), allowed, timeout=request.timeout)
+    graph = request.graph()
+    found = sb.remedies(graph, request.query(), allowed, timeout=request.timeout)
     first = list(islice(found, 1))
     if first == [sb.Remedy()] and not request.as_json:
-        click.echo(str(first[0]))
+        click.echo("\n".join([str(first[0]), *selection_notes(graph)]))
         return Exit.YES
-    stream = _stream("remedy", "No change of these kinds makes the target recoverable.")
+    stream = _stream("remedy", "No change of these kinds makes the target recoverable.", graph)
     return stream.echo(request, chain(first, found), limit, whole)
 
 
@@ -159,7 +168,9 @@ def common(
         extra = {label.lower(): companions(members)} if accompanied else {}
         return {"set": sorted(members), **extra}
 
-    stream = Stream("common set", as_text, as_json, lambda: empty_reason(sets))
+    stream = Stream(
+        "common set", as_text, as_json, lambda: empty_reason(sets), selection_notes(*graphs)
+    )
     return stream.echo(request, iter(sets.sets()), limit, whole)
 
 
@@ -169,6 +180,7 @@ def common(
 @limit_options
 def fragile(request: Request, set: tuple[str, ...], limit: int | None, whole: bool) -> int:
     """List each missing arrow or hidden cause that would invalidate a set."""
-    found = sb.fragile(request.graph(), request.query(), set, timeout=request.timeout)
-    stream = _stream("threat", "No single arrow or hidden cause would invalidate the set.")
+    graph = request.graph()
+    found = sb.fragile(graph, request.query(), set, timeout=request.timeout)
+    stream = _stream("threat", "No single arrow or hidden cause would invalidate the set.", graph)
     return stream.echo(request, found, limit, whole)

@@ -164,12 +164,12 @@ def _decorated(verb: Verb, options: list[Callable[[Verb], Verb]]) -> Verb:
     return verb
 
 
-def echo_answer(request: Request, answer: Any) -> None:
+def echo_answer(request: Request, answer: Any, *notes: str) -> None:
     """Print a value that has `to_dict` and `__str__`."""
     if request.as_json:
-        echo_json(answer.to_dict())
+        echo_json(answer.to_dict() | ({"notes": notes} if notes else {}))
     else:
-        click.echo(str(answer))
+        click.echo("\n".join([str(answer), *notes]))
 
 
 def echo_json(value: object) -> None:

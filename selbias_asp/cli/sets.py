@@ -13,6 +13,7 @@ from ..errors import OutOfTimeError, QueryError
 from ..graph import SelectionGraph
 from ..names import braced, joined
 from ..query import Query, Target
+from ..reasons import selection_notes
 from .options import Exit, Request, constraint_options, names_option, shared_options
 from .streaming import Stream, limit_options
 
@@ -45,7 +46,6 @@ def sets(
     constraints: Constraints,
 ) -> int:
     """List every valid set. {} is the empty set: no adjustment is needed."""
-    from ..reasons import selection_notes
     from ..render.report import set_line, witness_text
 
     graph, query, deadline = request.graph(), request.query(), Deadline(request.timeout)

@@ -65,7 +65,7 @@ class Remedy:
 def remedies(
     graph: SelectionGraph, query: Query, kinds: Names | None = None, *, timeout: float | None = None
 ) -> Iterator[Remedy]:
-    """Every minimal remedy, lazily. Those that need only data come before any assumption.
+    """Every minimal remedy, lazily: by data alone, then by assumptions alone, then by both.
 
     `kinds` may allow only some of "measure", "table" and "assume". If the target is recoverable
     already, the one remedy is the empty one.
@@ -90,16 +90,16 @@ def _remedies(problem: Problem, kinds: tuple[str, ...], deadline: Deadline) -> I
     facts = problem_facts(problem, editable=True) + target_facts(problem.target)
     facts += node_facts("unmeasured", set(graph.nodes).difference(*taken), graph.rank)
     data = tuple(kind for kind in kinds if kind != "assume")
+    assumptions = tuple(kind for kind in kinds if kind == "assume")
     known: list[str] = []
-    for allowed in dict.fromkeys([data, kinds]):
+    # Each stage rules out the remedies that contain one of an earlier stage.
+    for allowed in dict.fromkeys(filter(None, [data, assumptions, kinds])):
         stage = facts + pooled("allow", allowed) + pooled("known", known)
         program = Program(("remedies",), stage, (*SUBSET_MINIMAL, "--project=show"))
-        for index, atoms in enumerate(program.grounded(deadline).answers()):
+        for atoms in program.grounded(deadline).answers():
             yield _decoded(graph, atoms)
-            if allowed != kinds:
-                known += sorted(
-                    f"{index},{atom[0]}({','.join(map(str, atom[1:]))})" for atom in atoms
-                )
+            terms = (f"{name}({','.join(map(str, nodes))})" for name, *nodes in sorted(atoms))
+            known += [f"{len(known)},{term}" for term in terms]
 
 
 def _decoded(graph: SelectionGraph, atoms: frozenset[Atom]) -> Remedy:
