@@ -39,8 +39,10 @@ if TYPE_CHECKING:
         SelbiasError,
     )
     from .estimand import Estimand
-    from .estimation.bounds import bounds
+    from .estimation.bounds import Bounds, bounds
     from .estimation.estimate import estimate
+    from .estimation.planning import NoFormulaError
+    from .estimation.values import Estimate, Measure
     from .examples import example, list_examples
     from .formats import parse_graph, read_graph, to_dagitty, to_dot
     from .graph import SelectionGraph
@@ -82,8 +84,10 @@ _NAMES = {
         "SelbiasError",
     ],
     "estimand": ["Estimand"],
-    "estimation.bounds": ["bounds"],
+    "estimation.bounds": ["Bounds", "bounds"],
     "estimation.estimate": ["estimate"],
+    "estimation.planning": ["NoFormulaError"],
+    "estimation.values": ["Estimate", "Measure"],
     "examples": ["example", "list_examples"],
     "formats": ["parse_graph", "read_graph", "to_dagitty", "to_dot"],
     "graph": ["SelectionGraph"],
@@ -94,10 +98,10 @@ _NAMES = {
     "witness": ["Route", "Witness"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
-_NEED_AN_EXTRA = ("estimation.bounds", "estimation.estimate", "render.plots")
+_NEED_AN_EXTRA = ("estimation.", "render.plots")
 
 if not TYPE_CHECKING:
-    __all__ = [name for name, module in _HOMES.items() if module not in _NEED_AN_EXTRA]
+    __all__ = [name for name, module in _HOMES.items() if not module.startswith(_NEED_AN_EXTRA)]
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

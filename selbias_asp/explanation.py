@@ -56,7 +56,7 @@ def why_no_set(problem: Problem) -> Explanation:
     if failure is None:
         disagree(f"the solver found no set, but {braced(members)} passes the procedures")
     why = explain(criteria, failure)
-    if members and isinstance(failure, Unseparated):
+    if isinstance(failure, Unseparated) and (members & failure.held).difference(problem.given):
         return replace(why, text=f"Even the most promising set fails. {why.text}")
     return why
 

@@ -2,13 +2,13 @@
 
 import io
 import os
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
-from .options import Exit, Request, echo_json, shared_options
+from .data_options import data_options
+from .options import Exit, Request, echo_answer, echo_json, shared_options
 
 if TYPE_CHECKING:
     from ..estimation.values import Estimate
@@ -18,24 +18,7 @@ _PLOT_FORMATS = ("png", "svg", "pdf")
 
 @click.command()
 @shared_options
-@click.argument("data", metavar="DATA")
-@click.option("--count", metavar="COLUMN", help="The column that counts each row's people.")
-@click.option("--no-count", is_flag=True, help="Each row is one person.")
-@click.option("--weights", metavar="COLUMN", help="The column of sampling weights.")
-@click.option("--population", "tables", multiple=True, metavar="FILE", help="The population table.")
-@click.option("--population-count", metavar="COLUMN", help="Its column of counts or proportions.")
-@click.option("--no-population-count", is_flag=True, help="Each of its rows is one person.")
-@click.option("--population-weights", metavar="COLUMN", help="Its column of sampling weights.")
-@click.option("--population-size", type=float, metavar="N", help="Its size, if it is a sample.")
-@click.option(
-    "--selection",
-    multiple=True,
-    metavar="CONDITION",
-    help='Who was selected, if DATA has the whole cohort: "censored == 0". Repeatable.',
-)
-@click.option("--exposed", metavar="LEVEL", help="The exposed level.")
-@click.option("--unexposed", metavar="LEVEL", help="The level to compare it with.")
-@click.option("--case", metavar="LEVEL", help="The outcome's level that is the case.")
+@data_options
 @click.option("--noncase", metavar="LEVEL", help="The level that an odds ratio compares it with.")
 @click.option(
     "--method",
@@ -47,20 +30,14 @@ _PLOT_FORMATS = ("png", "svg", "pdf")
 @click.option("--treatment-formula", metavar="TERMS", help="Terms of the model of the exposure.")
 @click.option("--selection-formula", metavar="TERMS", help="Terms of the model of selection.")
 @click.option("--continuity", default=0.0, metavar="0.5", help="Add this to tables with a zero.")
-@click.option(
-    "--confidence", default=0.95, show_default=True, metavar="LEVEL", help="Of intervals."
-)
 @click.option("--replicates", type=int, metavar="N", help="Of the bootstrap; 0 for none.")
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Of the bootstrap.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The files' decimal mark.")
 @click.option("--progress/--no-progress", default=None, help="Default: on a terminal, if slow.")
 @click.option("--save-weights", metavar="FILE", help="Write each row's weight as CSV.")
 @click.option("--plot", metavar="FILE", help="Save a forest plot as PNG, SVG or PDF.")
 @click.option("--force", is_flag=True, help="Replace those two files if they exist.")
 def estimate(
     request: Request,
-    data: str,
-    tables: tuple[str, ...],
     save_weights: str | None,
     plot: str | None,
     force: bool,
@@ -72,20 +49,8 @@ def estimate(
     status is 1 if no formula recovers the target from these data.
     """
     query = request.query()
-    for name in ("count", "population_count"):
-        if options.pop(f"no_{name}"):
-            if options[name]:
-                flag = name.replace("_", "-")
-                raise InputError(f"--{flag} and --no-{flag} contradict each other.")
-            options[name] = False
-    if len(tables) > 1:
-        raise InputError(
-            "Give one --population file, with a row for each combination of levels. Separate "
-            "margins do not determine that joint table."
-        )
-    inputs = [request.source, data, *tables]
-    if inputs.count("-") > 1:
-        raise InputError("Only one file can come from standard input.")
+    sources = (request.source, options["data"], options["population"])
+    inputs = [source for source in sources if isinstance(source, str)]
     _check_outputs([path for path in (save_weights, plot) if path is not None], inputs, force)
     if plot is not None:
         plot_format = _plot_format(plot)
@@ -94,10 +59,8 @@ def estimate(
     from ..estimation.estimate import estimate as find_estimate
     from ..estimation.planning import NoFormulaError
 
-    sample, *population = (sys.stdin.buffer if path == "-" else path for path in (data, *tables))
-    options.update(population=next(iter(population), None), timeout=request.timeout)
     try:
-        found = find_estimate(request.graph(), query, sample, **options)
+        found = find_estimate(request.graph(), query, **options)
     except NoFormulaError as refusal:
         if request.as_json:
             echo_json({**refusal.result.to_dict(), "measures": {}, "reason": str(refusal)})
@@ -111,10 +74,7 @@ def estimate(
         picture = io.BytesIO()
         plot_forest(found).savefig(picture, format=plot_format, dpi=200)
         _write(plot, picture.getvalue(), force)
-    if request.as_json:
-        echo_json(found.to_dict())
-    else:
-        click.echo(str(found))
+    echo_answer(request, found)
     return Exit.YES
 
 

@@ -127,7 +127,7 @@ def shared_options(verb: Verb) -> Verb:
         request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
         return verb(request, **options)
 
-    return _decorated(with_request, _SHARED)
+    return decorated(with_request, _SHARED)
 
 
 def _groups(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
@@ -155,10 +155,10 @@ def constraint_options(verb: Verb) -> Verb:
         chosen = {field.name: options.pop(field.name) for field in fields(Constraints)}
         return verb(*arguments, constraints=Constraints(**chosen), **options)
 
-    return _decorated(with_constraints, _CONSTRAINTS)
+    return decorated(with_constraints, _CONSTRAINTS)
 
 
-def _decorated(verb: Verb, options: list[Callable[[Verb], Verb]]) -> Verb:
+def decorated(verb: Verb, options: list[Callable[[Verb], Verb]]) -> Verb:
     for option in reversed(options):
         verb = option(verb)
     return verb

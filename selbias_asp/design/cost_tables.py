@@ -40,6 +40,8 @@ def _parsed(text: str) -> tuple[Costs, Costs]:
         for kind, table in tables.items():
             if kind in columns and (cell := cells[columns[kind]]):
                 table[name] = _amount(cell, layout.separator, f"the {kind} on line {line}")
+    if not first_seen:
+        raise QueryError("there is a header, but no row of costs.")
     return tables["cost"], tables["population cost"]
 
 

@@ -22,14 +22,14 @@ from .rank import SIGNIFICANCE, RankTest, rank_test
 from .response_types import Box, Trial
 from .sheets import Data, read_sheet
 from .study import Selection, Study, find_selected
-from .values import Coding, Measure, Measures, _Value
+from .values import Coding, Measure, Measures, PlainValue
 
 MOST_UNKNOWNS = 20_000
 WIDENED = "bounds, widened for sampling error"
 
 
 @dataclass(frozen=True)
-class BoundsMisfit(_Value):
+class BoundsMisfit(PlainValue):
     """How far the data are from the nearest distribution that the model allows.
 
     standard_errors: the largest move of any observed share; 0 if the model allows the data.
@@ -41,7 +41,7 @@ class BoundsMisfit(_Value):
 
 
 @dataclass(frozen=True)
-class Bounds(_Value):
+class Bounds(PlainValue):
     """What the data and the graph allow the causal effect to be.
 
     measures: each measure's bounds, as `low` and `high`. Empty if the data contradict the model.

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..errors import DataError
 from ..names import listed, shown
-from ..query import Target
 from ..render.formula import TEXT
 from ..witness import Witness
 from .cells import Cells, LevelsDifferError, UnmatchedError, aligned
@@ -56,6 +55,7 @@ class Evaluation:
             start.outcome,
             confidence=start.confidence,
             cohort=self.study.is_cohort,
+            timeout=self.bootstrap.timeout,
         )
         crude = crude_measures(start, comparison, self.bootstrap)
         return replace(solved, crude=crude, causal=start.causal, notes=solved.notes + start.notes)
@@ -150,7 +150,7 @@ class Evaluation:
             notes += (
                 f"In neither group compared, at other levels of {ends}: {others:,.10g} people.",
             )
-        is_causal = witness.target in (Target.EFFECT, Target.CAUSAL_ODDS_RATIO)
+        is_causal = witness.target.is_causal
         start = Estimate(
             target=witness.target,
             quantity=TEXT.expression(witness.estimand.target),

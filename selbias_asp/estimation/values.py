@@ -36,13 +36,13 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-class _Value:
+class PlainValue:
     def to_dict(self: Any) -> dict[str, Any]:
         return {part.name: _plain(getattr(self, part.name)) for part in fields(self)}
 
 
 @dataclass(frozen=True)
-class Measure(_Value):
+class Measure(PlainValue):
     """A number with its interval.
 
     value: None where there are only bounds, or where the data leave it undefined.
@@ -86,7 +86,7 @@ class Measures(Mapping[str, Measure]):
 
 
 @dataclass(frozen=True)
-class Coding(_Value):
+class Coding(PlainValue):
     """Which level of a column is exposed (or the case), and which is the reference.
 
     reference: None where the cases are set against every other level.
@@ -98,7 +98,7 @@ class Coding(_Value):
 
 
 @dataclass(frozen=True)
-class Stratum(_Value):
+class Stratum(PlainValue):
     """The measures at one combination of levels, given as (column, level) pairs.
 
     table: exposed cases, exposed non-cases, unexposed cases and unexposed non-cases.
@@ -117,7 +117,7 @@ class Stratum(_Value):
 
 
 @dataclass(frozen=True)
-class Homogeneity(_Value):
+class Homogeneity(PlainValue):
     """A test that the odds ratio is the same at every level of `across`.
 
     implied: True if the graph implies this, False if it is a further assumption.
@@ -133,7 +133,7 @@ class Homogeneity(_Value):
 
 
 @dataclass(frozen=True)
-class Weighting(_Value):
+class Weighting(PlainValue):
     """The weights that turn the sample into the target population, scaled to a mean of 1.
 
     models: the fitted models as formulas; empty where the weights come from exact strata.
@@ -150,7 +150,7 @@ class Weighting(_Value):
 
 
 @dataclass(frozen=True)
-class Estimate(_Value):
+class Estimate(PlainValue):
     """A recovered quantity in numbers.
 
     quantity: the target in the user's names, such as ``P(Y | do(X))``.
