@@ -222,8 +222,10 @@ def _notes(witness: Witness, tables: Tables, fit: Fit) -> Iterator[str]:
             f"{_shortfall(witness, tables, rank)}. The ranges hold every value that the data "
             f"do not reject at {100 * (1 - fit.level):.3g}%."
         )
-    if rank.full and fit.on_boundary:
-        where = "; ".join(map(tables.describe_anchor, fit.on_boundary))
+    where = "; ".join(map(tables.describe_anchor, fit.on_boundary))
+    if rank.full and where and fit.model.system.rest_of_cohort:
+        yield f"In the best fit, everyone in the cohort with {where} was selected."
+    elif rank.full and where:
         yield (
             f"The system has no solution in probabilities, and the best fit gives none to {where}, "
             "although the sample has such people. Rely on the intervals, not the point estimates."

@@ -139,6 +139,13 @@ class Fit:
                     points.append(point)
         return points
 
+    @cached_property
+    def _mirrored(self) -> list[Floats]:
+        """Points in the parts of the region that a doubtful rank splits it into."""
+        aims = [] if self.rank.full else self.model.mirrored()
+        found = (self._descend(_distance(aim), aim, self.ceiling) for aim in aims)
+        return [point for point in found if point is not None]
+
     def _end(self, measure: Functional, sign: int) -> float:
         """The measure's least value in the confidence region, or with sign −1 its greatest."""
         model, limit = self.model, measure.least if sign > 0 else measure.most
@@ -165,6 +172,11 @@ class Fit:
             point = self._descend(_rescaled(signed, start), start, self.ceiling)
             if point is not None:
                 least, searches = min(least, reached(point)), searches + 1
+        for start in self._mirrored:
+            least = min(least, reached(start))
+            if least > sign * limit:
+                point = self._descend(_rescaled(signed, start), start, self.ceiling)
+                least = least if point is None else min(least, reached(point))
         # A search that broke down must widen the interval, never narrow it.
         return sign * least if searches else limit
 
@@ -196,6 +208,10 @@ def critical_value(tail: float, spare_equations: int, strength: float) -> float:
 
 def _linear(direction: Floats) -> Objective:
     return lambda point: (float(direction @ point), direction)
+
+
+def _distance(aim: Floats) -> Objective:
+    return lambda point: (float((point - aim) @ (point - aim)) / 2, point - aim)
 
 
 def _rescaled(objective: Objective, start: Floats) -> Objective:

@@ -103,6 +103,34 @@ class Likelihood:
         along = (shares - self.centre) @ self.axes / (self.axes**2).sum(axis=0)
         return np.concatenate([np.zeros(self.counted), along])
 
+    def mirrored(self) -> list[Floats]:
+        """Two points with an even P(a), and the weakest direction of P*(i | a) set each way.
+
+        Where the rank is in doubt so is that sign, and each sign has its own part of the
+        confidence region. The parts meet only where a P(a) is 0, which a search seldom crosses.
+        """
+        totals = (self.origin * self.weights)[: self.cells].reshape(self.shape)
+        by_anchor, table = totals.sum(axis=(0, 2)), self.system.table.totals
+        gamma, even = totals.sum(axis=2) / by_anchor, np.full(self.anchors, 1 / self.anchors)
+        known, errors = table / table.sum(), self.errors[:, None]
+        spread = (gamma - gamma.mean(axis=1, keepdims=True)) / errors
+        # Within these bases a move keeps each column's sum and the mixture, even at rank 1.
+        rows, columns = null_space(errors.T), null_space(even[None])
+        left, sizes, right = np.linalg.svd(rows.T @ spread @ columns, full_matrices=False)
+        if not len(sizes):
+            return []
+        weakest = np.outer(rows @ left[:, -1], columns @ right[-1])
+        within = quotient(totals, totals.sum(axis=2, keepdims=True), 1 / self.shape[2])
+        points = []
+        for size in (1, -1):
+            moved = known[:, None] + (spread + (size - sizes[-1]) * weakest) * errors
+            cells = within * (np.maximum(moved, 1e-3 * known[:, None]) * by_anchor)[:, :, None]
+            counts = cells.ravel() / self.weights[: self.cells]
+            point = self.point(even)
+            point[: self.cells] = (counts - self.origin[: self.cells]) / self.step[: self.cells]
+            points.append(np.maximum(point, self.lowest))
+        return points
+
     def shares(self, point: Floats) -> Floats:
         shares: Floats = self.centre + self.axes @ point[self.counted :]
         return shares

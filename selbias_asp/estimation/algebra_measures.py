@@ -112,7 +112,9 @@ class Layout:
 def _ratio(terms: Callable[[Floats], tuple[float, Floats, float, Floats]]) -> Functional:
     def evaluate(joint: Floats) -> tuple[float, Floats]:
         top, top_slope, bottom, bottom_slope = terms(joint)
-        both = np.float64(top + bottom)
+        both = top + bottom
+        if not both**2 > 0:  # 0/0: no case in either arm, so the ratio is undefined
+            return np.nan, np.zeros(joint.shape)
         return float(top / both), (bottom * top_slope - top * bottom_slope) / both**2
 
     return Functional(evaluate, is_ratio=True)
