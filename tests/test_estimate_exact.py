@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.estimation.cells import aligned, read_cells, read_population
+from selbias_asp.estimation.cells import aligned, read_population, read_rows
 from selbias_asp.estimation.comparison import Comparison, Plan
 from selbias_asp.estimation.planning import NoFormulaError
 from selbias_asp.estimation.resampling import Bootstrap
+from selbias_asp.estimation.sheets import read_sheet
 from selbias_asp.estimation.standardise import standardise
 from selbias_asp.witness import Route, Witness
 
@@ -139,7 +140,8 @@ def test_theorem_2_with_t_outside_z():
     rows = model.sample().assign(p=lambda rows: rows.p * np.linspace(1, 2, len(rows)))
     table = model.table("XT")
     sample, population = aligned(
-        read_cells(rows, "XYZT", count="p"), read_population(table, "XT", count="p")
+        read_rows(read_sheet(rows), "XYZT", count="p").merged(),
+        read_population(table, "XT", count="p"),
     )
     x, y = (sample.columns[name].codes for name in "XY")
     comparison = Comparison(sample, "X", x, y.astype(float), True, population)

@@ -22,6 +22,7 @@ from .rank import SIGNIFICANCE, RankTest, rank_test
 from .response_types import Box, Trial
 from .sheets import Data, read_sheet
 from .study import Selection, Study, find_selected
+from .table_checks import refuse_slips
 from .values import Coding, Measure, Measures, PlainValue
 
 MOST_UNKNOWNS = 20_000
@@ -67,14 +68,16 @@ class Bounds(PlainValue):
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        from ..render.bounds_report import bounds_text
+        from ..render.bounds_report import bounds_outline
+        from ..render.outline import as_text
 
-        return bounds_text(self)
+        return as_text(bounds_outline(self))
 
     def _repr_html_(self) -> str:
-        from ..render.bounds_report import bounds_html
+        from ..render.bounds_report import bounds_outline
+        from ..render.outline import as_html
 
-        return bounds_html(self)
+        return as_html(bounds_outline(self))
 
 
 def bounds(
@@ -149,6 +152,9 @@ def bounds(
     is_cohort = is_everyone and population is None
     study = Study(graph, sheet, count, weights, selected, is_cohort, table_sheet, *table_reading)
     sample = _recognise_arm_proportions(study.sample([*z, x, y]).merged(), z, bool(anchors))
+    if count:
+        for name, level in (*((name, None) for name in z), (x, exposed), (y, case)):
+            refuse_slips(sheet, name, count, selected, may_stray=level is None)
     table = _instrument_table(study, z, anchors) if anchors else None
     notes = [*sample.notes, *(table.notes if table else ())]
     if graph.selected and not anchors:

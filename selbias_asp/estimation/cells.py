@@ -1,5 +1,6 @@
 """Validated data: rows or cells with their levels, the people in them, and their weight."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,12 +12,13 @@ from ..names import listed, shown
 from .columns import TRUTH, Column, Floats, Integers, Mask, label, level_key
 from .groups import Groups, group_rows
 from .sheets import Data, Sheet, read_sheet
-from .table_checks import refuse_labelled_totals, refuse_margins, refuse_unnamed_count
+from .table_checks import is_grid, refuse_labelled_totals, refuse_margins, refuse_unnamed_count
 
 Kind = Literal["counts", "weights", "exact"]
 CountColumn = str | Literal[False] | None
 """The column of counts. False vouches that each row is one person."""
 _FEWEST_SURVEYED = 30
+_PERCENT = re.compile(r"(.*[\W_])?(per ?cent(age)?s?|pct|%)\)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,26 +83,6 @@ class Cells:
         sums = {part: groups.sum(getattr(self, part)) for part in ("mass", "people", "squares")}
         return replace(self, columns=columns, rows=self.rows[groups.first], **sums)  # type: ignore[arg-type]
 
-    def dense(self, names: Sequence[str], values: Floats | None = None) -> Floats:
-        """The mass (or `values`, one to a row) as an array with an axis for each name."""
-        table = np.zeros([len(self.columns[name].levels) for name in names])
-        at = tuple(self.columns[name].codes for name in names)
-        np.add.at(table, at, self.mass if values is None else values)
-        return table
-
-
-def read_cells(
-    data: Data | Sheet,
-    columns: Sequence[str],
-    *,
-    count: CountColumn = None,
-    weights: str | None = None,
-    decimal: str | None = None,
-) -> Cells:
-    """The sample as one row for each combination of `columns` that occurs."""
-    sheet = read_sheet(data, columns, decimal=decimal)
-    return read_rows(sheet, columns, count=count, weights=weights).merged()
-
 
 def read_rows(
     sheet: Sheet,
@@ -132,7 +114,16 @@ def read_rows(
     if not len(rows):
         raise DataError(" ".join([f"There is nobody to count in {sheet.name}.", *notes]))
     kind: Kind = "weights" if weights else "counts"
-    if people.sum() < 1.5 and not is_population:
+    is_percent = bool(count and _PERCENT.fullmatch(count))
+    if is_percent and people.sum() > 99:
+        people = people / 100
+    if weights and count is None and is_grid(sheet, [sheet.place(name) for name in columns], rows):
+        notes += (
+            f"The {len(rows):,} rows of {sheet.name} look like the cells of a table, but with "
+            f"weights each is one person, so the intervals are far too wide. If {weights!r} counts "
+            "people, name it as the count.",
+        )
+    if (is_percent or people.sum() < 1.5) and not is_population:
         kind = "exact"
         notes += ("The counts are proportions, so the sample's size is unknown: no intervals.",)
     read = {name: sheet.column(name, rows) for name in columns}

@@ -4,8 +4,10 @@ import numpy as np
 
 from ..errors import DataError
 from ..names import listed
-from .columns import TRUTH, Column, Integers, level_key
+from .columns import TRUTH, Column, Integers, label, level_key
 from .values import Coding
+
+_MISSING_CODES = frozenset({7, 8, 9, 77, 88, 98, 99, 999, 9999, -7, -8, -9, -99, -999})
 
 
 def code_exposure(column: Column, exposed: object = None, unexposed: object = None) -> Coding:
@@ -21,6 +23,18 @@ def code_outcome(
     That is sound for a risk, but not for an odds ratio under selection on the outcome.
     """
     return _code(column, case, noncase, ("case", "noncase"), may_lump)
+
+
+def refuse_missing_codes(outcome: Column) -> None:
+    """A yes/no outcome with 9 for "unknown" must not be averaged as if it were continuous."""
+    levels = set(outcome.levels.tolist())
+    if levels - _MISSING_CODES in ({0, 1}, {1, 2}):
+        codes = listed(map(label, sorted(levels & _MISSING_CODES)))
+        raise DataError(
+            f"{outcome.name!r} has the levels {listed(outcome.labels)}, which looks like a yes/no "
+            f"outcome with {codes} for unknown. Leave unknown values blank or, to count them as "
+            "non-cases, name the case with --case LEVEL (case= in Python)."
+        )
 
 
 def indicator(column: Column, coding: Coding) -> Integers:
@@ -52,6 +66,12 @@ def _code(
         other = dict(zip(labels, reversed(labels), strict=True))
         one, zero = one or other.get(zero or ""), zero or other.get(one or "")
     if one is None or (zero is None and not may_lump):
+        if column.is_continuous:
+            raise DataError(
+                f"{column.name!r} has {len(labels):,} values, from {labels[0]} to {labels[-1]}, "
+                "but this measure compares levels. Group it, or name the levels with "
+                f"--{options[0]} and --{options[1]} ({options[0]}= and {options[1]}= in Python)."
+            )
         wanted = options[:1] if len(labels) == 2 or may_lump else options
         flags = " and ".join(f"--{option} LEVEL" for option in wanted)
         arguments = " and ".join(f"{option}=" for option in wanted)

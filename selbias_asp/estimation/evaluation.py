@@ -10,7 +10,7 @@ from ..names import listed, shown
 from ..render.formula import TEXT
 from ..witness import Witness
 from .cells import Cells, LevelsDifferError, UnmatchedError, aligned
-from .coding import code_exposure, code_outcome, indicator
+from .coding import code_exposure, code_outcome, indicator, refuse_missing_codes
 from .comparison import Comparison, Plan
 from .odds_ratios import stratified_odds_ratio
 from .planning import Formula, plan_models
@@ -135,6 +135,7 @@ class Evaluation:
         if self.cases == (None, None):
             self._refuse_stray_text(sample, [y.name])
         if y.is_numeric and len(y.levels) > 2 and self.cases == (None, None) and not is_odds_ratio:
+            refuse_missing_codes(y)
             values = y.levels[y.codes]
         else:
             outcome = code_outcome(y, *self.cases, may_lump=not is_odds_ratio)

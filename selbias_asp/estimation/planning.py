@@ -52,15 +52,37 @@ def find_formula(study: Study, query: Query, timeout: float | None) -> Formula:
 
     tables = _tables(study, query, problem.outcome[0], measured)
     asked = [query.replace(measured=measured, external=table) for table in tables]
-    results = []
+    (outcome,), results, found = problem.outcome, [], []
     for each in asked:
         results.append(result := api.recover(graph, each, timeout=timeout))
         if result.verdict is Verdict.RECOVERABLE and result.witness:
-            return Formula(each, result, result.witness, notes)
+            found.append(Formula(each, result, result.witness, notes))
+            if result.witness.route is not Route.ALGEBRA:
+                break
+    if found:
+        return _preferred(study, outcome, found[0], found[-1])
     for each, result in zip(asked, results, strict=True):
         if each.external and (witness := api.instruments(graph, each, timeout=timeout)):
             return Formula(each, result, witness, notes)
     raise _no_formula(study, results[0], notes)
+
+
+def _preferred(study: Study, outcome: str, first: Formula, last: Formula) -> Formula:
+    """Algebra is far less precise than a cohort's own outcomes, unless those are placeholders."""
+    if not study.is_cohort or last.witness.route is Route.ALGEBRA:
+        return first
+    if outcome not in last.witness.external:
+        return last
+    name = shown(outcome)
+    if last is first or study.varies_among_lost(outcome):
+        note = f"The values of {name} in the unselected rows are taken as real."
+        return replace(last, notes=(*last.notes, note))
+    note = (
+        f"{name} is the same in all unselected rows, so it may be a placeholder, and is not used "
+        f"there. If it is real, as when every case was sampled, pass --external {name} (external= "
+        "in the query) for a more precise estimate."
+    )
+    return replace(first, notes=(*first.notes, note))
 
 
 def _tables(

@@ -66,6 +66,11 @@ class Study:
         choices = [tuple(n for n in nodes if n != outcome) for nodes in (complete, known)]
         return list(dict.fromkeys([*choices, complete, known]))
 
+    def varies_among_lost(self, name: str) -> bool:
+        """Whether every unselected row has a value, and not the same one."""
+        codes = self.sheet.distinct(self.sheet.place(name))[0][~self.selected & self._people()]
+        return bool(len(codes)) and 0 <= codes.min() < codes.max()
+
     def _people(self) -> Mask:
         """The rows that are not empty."""
         rows = np.ones(len(self.sheet.frame), dtype=bool)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
 from ..errors import DataError
 from ..names import listed
-from .columns import Floats, Integers, Mask
+from .columns import TRUTH, Floats, Integers, Mask, level_key, read_numbers
 from .groups import group_rows
 from .sheets import Sheet
 
@@ -18,6 +19,7 @@ _COUNT_NAME = re.compile(
     re.IGNORECASE,
 )
 _ROUNDING = 0.005
+_MOST_TABLE_COLUMNS, _MOST_TABLE_ROWS = 12, 20_000
 
 
 def _labelled(sheet: Sheet, place: int, pattern: re.Pattern[str]) -> Mask:
@@ -80,22 +82,83 @@ def refuse_margins(sheet: Sheet, used: Sequence[str], rows: Integers, mass: Floa
                 raise _totals_error(sheet, rows[marked][0], "adds up other rows")
 
 
+def is_grid(sheet: Sheet, places: Sequence[int], rows: Integers) -> bool:
+    """Whether the rows are one to a combination of these columns' levels, as people never are.
+
+    They must fill most combinations, or come in pairs that differ only in one two-level column.
+    """
+    codes = [sheet.distinct(place)[0][rows] + 1 for place in places]
+    sizes = [np.count_nonzero(np.bincount(column)) for column in codes]
+    if sum(size > 1 for size in sizes) < 2 or max(sizes) == len(rows):
+        return False
+    if prod(map(int, sizes)) < len(rows) or group_rows(codes, len(rows)).count < len(rows):
+        return False
+    return 2 * len(rows) > prod(map(int, sizes)) or any(
+        2 * group_rows(codes[:at] + codes[at + 1 :], len(rows)).count == len(rows)
+        for at, size in enumerate(sizes)
+        if size == 2
+    )
+
+
 def refuse_unnamed_count(sheet: Sheet, option: str, is_population: bool) -> None:
     """Refuse to read each row as one person when the rows look like the cells of a table."""
-    nodes = {sheet.place(name) for name in sheet.nodes if sheet.has(name)}
-    places = range(sheet.frame.shape[1])
-    for place in places:
-        name = sheet.header[place]
-        is_named_so = bool(_COUNT_NAME.fullmatch(name))
-        if place in nodes or not name or not (is_named_so or is_population):
-            continue
-        rows = np.flatnonzero(sheet.distinct(place)[0] >= 0)
-        keys = [other for other in places if other != place] if is_named_so else sorted(nodes)
-        groups = group_rows([sheet.distinct(key)[0][rows] + 1 for key in keys], len(rows))
-        if len(rows) and groups.count == len(rows):
+    nodes = sorted({sheet.place(name) for name in sheet.nodes if sheet.has(name)})
+    spare = [place for place, name in enumerate(sheet.header) if name and place not in nodes]
+    named = [place for place in spare if _COUNT_NAME.fullmatch(sheet.header[place])]
+    length, width = sheet.frame.shape
+    is_small = length <= _MOST_TABLE_ROWS and width <= _MOST_TABLE_COLUMNS
+    for place in dict.fromkeys(named + (spare[::-1] if is_small or is_population else [])):
+        codes, values = sheet.distinct(place)
+        rows = np.flatnonzero(codes >= 0)
+        others = [other for other in range(width) if other != place]
+        if place in named or is_population:
+            keys = (sheet.distinct(at)[0][rows] + 1 for at in (others if place in named else nodes))
+            is_table = 0 < len(rows) == group_rows(keys, len(rows)).count
+        else:
+            is_table = _are_amounts(values) and any(
+                is_grid(sheet, keys, rows) for keys in (nodes, others)
+            )
+        if is_table:
             python = option.replace("-", "_")
             raise DataError(
                 f"The rows of {sheet.name} look like the cells of a table, with counts in "
-                f"{name!r}. Name the column of counts with --{option} ({python}= in Python), "
-                f"or pass --no-{option} ({python}=False) if each row is one person."
+                f"{sheet.header[place]!r}. Name the column of counts with --{option} ({python}= "
+                f"in Python), or pass --no-{option} ({python}=False) if each row is one person."
             )
+
+
+def _are_amounts(values: Floats | list[str]) -> bool:
+    if isinstance(values, list):
+        texts = [text for text in values if text]
+        values = np.fmax(read_numbers(texts, "."), read_numbers(texts, ","))
+    return len(values) > 1 and bool((values >= 0).all())
+
+
+def refuse_slips(sheet: Sheet, name: str, count: str, among: Mask, may_stray: bool) -> None:
+    """Refuse a blank in a column of a table of counts, or a level that looks like a slip.
+
+    Either takes a whole cell's people from where they belong.
+    """
+    counted = np.flatnonzero(among & ~sheet.blank(count))
+    held, blank = sheet.numbers(count, counted), sheet.blank(name)[counted]
+    for at in np.flatnonzero(blank & (held > 0))[:1]:
+        raise DataError(
+            f"{name!r} is blank in {sheet.row(counted[at])}, which counts {held[at]:,.10g} "
+            "people. Fill it in, or remove the row."
+        )
+    rows = counted[~blank]
+    column = sheet.column(name, rows)
+    labels, is_lone = column.labels, np.bincount(column.codes) == 1
+    if not may_stray or len(labels) < 3 or is_lone.all():
+        return
+    is_text = np.isnan(read_numbers(labels, "."))
+    is_odd = is_text
+    if is_text.sum() != 1:
+        is_odd = np.array([len(labels) == 3 and level_key(text) not in TRUTH for text in labels])
+    if len(strays := np.flatnonzero((is_lone & is_odd)[column.codes])):
+        cells = (f"{labels[column.codes[at]]!r} in {sheet.row(rows[at])}" for at in strays)
+        raise DataError(
+            f"{name!r} is {' and '.join(cells)}, and in no other row; its levels are "
+            f"{listed(labels, most=8)}. Correct the slip or, if the level is real, give it a "
+            "second row, with a count of 0 if need be."
+        )

@@ -213,11 +213,13 @@ class Estimate(PlainValue):
         return {**super().to_dict(), **whole}
 
     def __str__(self) -> str:
-        from ..render.estimate_report import estimate_text
+        from ..render.estimate_report import estimate_outline
+        from ..render.outline import as_text
 
-        return estimate_text(self)
+        return as_text(estimate_outline(self))
 
     def _repr_html_(self) -> str:
-        from ..render.estimate_report import estimate_html
+        from ..render.estimate_report import estimate_outline
+        from ..render.outline import as_html
 
-        return estimate_html(self)
+        return as_html(estimate_outline(self))

@@ -1,57 +1,36 @@
-"""Bounds as text and as HTML."""
+"""What the report of bounds says."""
 
-import math
-import textwrap
 from collections.abc import Iterator, Mapping
-from html import escape
 
 from ..estimation.bounds import Bounds
 from ..estimation.values import MEASURE_LABELS, Measure
-from ..names import listed, shown
+from ..names import listed
+from .outline import Block, Table, contrast, number, people
 
 
-def bounds_text(bounds: Bounds) -> str:
-    title, *facts = _heading(bounds)
-    blocks = ["\n".join([title, *facts])]
-    if rows := _rows(bounds):
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        blocks.append("\n".join(lines))
-    if remarks := [textwrap.fill(text, 88, break_on_hyphens=False) for text in _remarks(bounds)]:
-        blocks.append("\n".join(remarks))
-    return "\n\n".join(blocks)
-
-
-def bounds_html(bounds: Bounds) -> str:
-    title, *facts = map(escape, _heading(bounds))
-    table = ""
-    for number, row in enumerate(_rows(bounds)):
-        tag = "td" if number else "th"
-        table += f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>"
-    remarks = "".join(f"<p>{escape(text)}</p>" for text in _remarks(bounds))
-    heading = "<br>".join([f"<strong>{title}</strong>", *facts])
-    body = f"<p>{heading}</p><table>{table}</table>{remarks}"
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+def bounds_outline(bounds: Bounds) -> Iterator[Block]:
+    yield tuple(_heading(bounds))
+    if bounds.measures:
+        yield _table(bounds)
+    yield from _misfit(bounds)
+    if bounds.notes:
+        yield tuple(f"Note: {note}" for note in bounds.notes)
 
 
 def _heading(bounds: Bounds) -> Iterator[str]:
     yield f"Bounds on {bounds.quantity}"
     yield f"Instrument: {listed(bounds.instrument)}, with {bounds.instrument_levels:,} levels"
-    exposure, outcome = bounds.exposure, bounds.outcome
-    x, y = shown(exposure.column), shown(outcome.column)
-    yield f"Exposed: {x} = {shown(exposure.level)}, against {shown(str(exposure.reference))}"
-    yield f"Case: {y} = {shown(outcome.level)}"
+    yield f"Exposed: {contrast(bounds.exposure)}"
+    yield f"Case: {contrast(bounds.outcome)}"
     if bounds.size is not None:
-        yield f"Sample: {bounds.size:,.0f} people"
+        yield f"Sample: {people(bounds.size)} people"
     if bounds.anchors:
         share = bounds.selection_probability
         known = f"P(S=1) = {share:.4g}" if share else "P(S=1) unknown"
         yield f"Selection: on {listed(bounds.anchors)}, with {known}"
 
 
-def _rows(bounds: Bounds) -> list[list[str]]:
-    if not bounds.measures:
-        return []
+def _table(bounds: Bounds) -> Table:
     columns: dict[str, Mapping[str, Measure]] = {"Bounds": bounds.measures}
     limits = f"{100 * bounds.confidence:g}% confidence limits"
     if bounds.confidence_limits == bounds.measures:
@@ -65,16 +44,11 @@ def _rows(bounds: Bounds) -> list[list[str]]:
 
 
 def _range(measure: Measure) -> str:
-    return " to ".join(_number(end) for end in (measure.low, measure.high) if end is not None)
+    ends = (end for end in (measure.low, measure.high) if end is not None)
+    return " to ".join(number(end, places=4, digits=2) for end in ends)
 
 
-def _number(value: float) -> str:
-    if math.isinf(value):
-        return "∞"
-    return f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:.4f}"
-
-
-def _remarks(bounds: Bounds) -> Iterator[str]:
+def _misfit(bounds: Bounds) -> Iterator[str]:
     misfit = bounds.misfit
     distance = f"{misfit.standard_errors:,.2f} standard errors away"
     if misfit.p_value < 0.5:
@@ -99,4 +73,3 @@ def _remarks(bounds: Bounds) -> Iterator[str]:
             + " The bounds are that distribution's."
             * (bounds.confidence_limits != bounds.measures)
         )
-    yield from bounds.notes
