@@ -4,13 +4,15 @@
 %
 % Input:  routes.lp with route(reweighting) or route(algebra)
 %         any_rank   also accept instruments that the graph shows to be rank deficient
+%         scrutinised(Node)   test the rank in full if this node is an anchor
 % Output: anchor(Node)  instrument(Node)
 
 #include "d_separation.lp".
 
-#defined any_rank/0.
+#defined any_rank/0. #defined scrutinised/1.
 
-keep_nearby.
+anchored :- route(algebra; reweighting).
+keep_nearby :- anchored.
 
 wanted(Node)   :- exposure(Node).
 wanted(Node)   :- outcome(Node).
@@ -22,7 +24,7 @@ recorded(Node) :- usable(Node).
 { anchor(Node) } :- route(algebra), recorded(Node), nearby(Node).
 { anchor(Node) } :- route(reweighting), recorded(Node), nearby(Node), in_table(Node).
 
-start(selection,Node)    :- selected(Node).
+start(selection,Node)    :- anchored, selected(Node).
 observed(selection,Node) :- anchor(Node).
 violated(anchors) :- wanted(Node), not anchor(Node), connected(selection,Node).
 
@@ -34,10 +36,11 @@ observed(frontier,Node) :- eligible(Node).
 frontier(Node) :- eligible(Node), connected(frontier,Node).
 
 % Ask for no larger a table than P(X) when there is a single anchor (section 3 of the paper).
-exposure_suffices :- external_open, exposure(Node), frontier(Node),
+start(marginal,Node) :- external_open, route(algebra), anchor(Node).
+exposure_suffices :- exposure(Node), eligible(Node), connected(marginal,Node),
                      #count { Anchor : anchor(Anchor) } = 1.
 instrument(Node) :- frontier(Node), not exposure_suffices.
-instrument(Node) :- frontier(Node), exposure(Node).
+instrument(Node) :- eligible(Node), exposure(Node), exposure_suffices.
 violated(instruments) :- route(algebra), not instrument(_).
 
 % An anchor independent of the instruments, given the other anchors, repeats columns of Γ.
@@ -45,4 +48,12 @@ start(rank,Node)    :- instrument(Node), not any_rank.
 observed(rank,Node) :- route(algebra), anchor(Node).
 violated(rank) :- route(algebra), anchor(Node), not connected(rank,Node), not any_rank.
 
-#show anchor/1. #show instrument/1.
+% Γ is as deficient if only some of the other anchors make it so; then its ancestors among them do.
+% That takes a walk for each anchor, so it is done for those that an earlier answer proposed.
+upstream(Anchor,Anchor) :- scrutinised(Anchor).
+upstream(Anchor,Node)   :- scrutinised(Anchor), instrument(Node).
+upstream(Anchor,Parent) :- upstream(Anchor,Child), edge(Parent,Child).
+start(alone(Anchor),Anchor)  :- scrutinised(Anchor).
+observed(alone(Anchor),Node) :- upstream(Anchor,Node), anchor(Node).
+informed(Anchor) :- connected(alone(Anchor),Node), instrument(Node).
+violated(rank)   :- scrutinised(Anchor), anchor(Anchor), not informed(Anchor).

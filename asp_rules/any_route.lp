@@ -7,6 +7,7 @@
 #include "collapsibility.lp".
 #include "conditioning.lp".
 #include "adjustment.lp".
+#include "anchors.lp".
 
 may_drop.
 possible(collapsing)   :- target(odds_ratio; causal_odds_ratio).
@@ -15,5 +16,6 @@ possible(conditioning) :- target(conditional; effect).
 
 % An odds ratio follows from P(y | x,c), but only a table that is in hand counts for that.
 possible(conditioning) :- not external_open.
+possible(reweighting)  :- outcome(Node), in_table(Node).
 
 { route(Route) : possible(Route) } = 1.

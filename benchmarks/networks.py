@@ -113,7 +113,7 @@ def design(watch: Stopwatch, quick: bool) -> Table:
             baselines.append(one.seconds or 0)
             timings = {job: _timed(run, graph, query, one.answer) for job, run in jobs.items()}
             roles, plan = timings["roles"].answer, timings["cheapest"].answer
-            exists = (roles and roles.exists, plan and plan.set is not None)
+            exists = [bool(answer) for answer in (roles, plan) if answer is not None]
             require_same(f"whether {name} has a set", one.answer is not None, *exists)
             for job, timing in timings.items():
                 ratios[job].append((timing.seconds or 0) / baselines[-1])

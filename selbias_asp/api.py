@@ -15,6 +15,7 @@ from .errors import QueryError
 from .explanation import explain
 from .graph import SelectionGraph
 from .names import Names, as_names, listed, require_known, shown
+from .notes import set_notes
 from .procedures import sink
 from .procedures.criteria import Criteria
 from .query import Problem, Query, Target, resolve
@@ -126,7 +127,7 @@ def check(
     sets = Listing.of(graph, query, False, None, timeout)
     problem, criteria = sets.problem, Criteria(sets.problem)
     proposed = _members(problem, members, {"a selection node": problem.selected})
-    notes = reasons.selection_notes(graph)
+    notes = set_notes(problem)
     if problem.target is not Target.CAUSAL_ODDS_RATIO and (twice := proposed & {*problem.given}):
         notes += (f"Already given, and so left out of the set: {listed(sorted(twice))}.",)
         proposed -= twice

@@ -81,6 +81,8 @@ def itemise(problem: Problem, constraints: Constraints | None) -> tuple[Constrai
     """Each constraint by itself, the graph's required members among them, with names checked."""
     items = [Constraint("include", (name,), from_mark=True) for name in problem.required]
     if constraints is not None:
+        if not isinstance(constraints, Constraints):
+            raise QueryError(f"Expected Constraints(include=..., ...), not {constraints!r}.")
         items += [Constraint("include", (name,)) for name in constraints.include]
         items += [Constraint("exclude", (name,)) for name in constraints.exclude]
         items += [Constraint("at_most_one", group) for group in constraints.at_most_one]

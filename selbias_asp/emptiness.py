@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from .explanation import why_no_set
+from .procedures.criteria import Criteria
+from .query import Problem, Target
 from .solver.conflicts import smallest_conflict
 from .solver.listing import Listing
 
@@ -13,7 +15,7 @@ def empty_reason(sets: Listing, *more_files: str) -> str:
     if not conflict and sets.rivals:
         return _nothing_in_common(sets)
     if not conflict:
-        return f"No set is valid.\n{why_no_set(sets.problem.replace(required=())).text}"
+        return _no_set(sets.problem.replace(required=()))
     group = "; ".join(map(str, conflict))
     lead = f"Valid sets exist, but none meets {'this' if len(conflict) == 1 else 'all of these'}"
     lines = [f"{lead}: {group}."]
@@ -29,6 +31,18 @@ def empty_reason(sets: Listing, *more_files: str) -> str:
             )
             lines.append(why_no_set(narrowed).text)
     return "\n".join(lines)
+
+
+def _no_set(problem: Problem) -> str:
+    lead, why = "No set is valid", why_no_set(problem).text
+    if problem.external is not None:
+        with_any_table = Criteria(problem.replace(external=None))
+        if not with_any_table.failure(with_any_table.best_candidate()):
+            data = "the declared table" if problem.external else "no population table"
+            return f"{lead} with {data}, but some are with a table that `recover` names.\n{why}"
+    if problem.target is Target.ODDS_RATIO and not problem.given and not problem.external:
+        return f"{lead}.\n{why}"
+    return f"{lead}.\n{why}\n`recover` tries further routes, and may still find a formula."
 
 
 def _nothing_in_common(sets: Listing) -> str:

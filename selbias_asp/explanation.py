@@ -131,10 +131,10 @@ def _uncollapsible(criteria: Criteria, failure: Uncollapsible) -> Explanation:
     blockers = dict.fromkeys(name for path in paths for name in _blockers(path))
     for other in islice(blockers, _NAMES_SHOWN):
         collapser = Collapser(criteria.dag, criteria.problem, failure.context)
-        if other not in criteria.problem.covariates:
-            lines.append(f"{shown(other)} could block a path, but {_unusable(criteria, other)}.")
-        elif other in collapser.region and not collapser.hold(other):
+        if other in collapser.region and not collapser.hold(other):
             lines.append(f"{shown(other)} could block a path, but is itself tied to both ends.")
+        elif other not in criteria.problem.covariates:
+            lines.append(f"{shown(other)} could block a path, but {_unusable(criteria, other)}.")
     return Explanation("\n".join(lines), tuple(paths))
 
 

@@ -3,22 +3,15 @@
 from collections.abc import Collection
 from typing import Any
 
-from .graph import SelectionGraph
 from .names import braced, listed, shown
 from .query import Problem, Target
 from .render.formula import TEXT
 from .witness import Route, Witness, sought
 
-NO_SELECTION = "No selection node is marked, so the sample is taken to be a random one."
-
 
 def quantity(problem: Problem) -> str:
     """The target as a formula in the user's names."""
     return TEXT.expression(sought(problem.target, problem.exposure, problem.outcome, problem.given))
-
-
-def selection_notes(*graphs: SelectionGraph) -> tuple[str, ...]:
-    return () if all(graph.selected for graph in graphs) else (NO_SELECTION,)
 
 
 def how_it_works(witness: Witness) -> str:
@@ -85,5 +78,5 @@ def no_formula_found(problem: Problem) -> str:
     if problem.external:
         data = f"the sample and the table of {braced(problem.external)}"
     if not problem.target.is_odds_ratio:
-        data = "the sample and any population table"
+        data = "the sample and any population table without the outcome"
     return f"These criteria find no formula from {data}, though one may exist."

@@ -29,7 +29,8 @@ class OpenPath:
     """A path that `held` leaves open. `arrows[i]` joins `nodes[i]` to `nodes[i + 1]`.
 
     opened_by: for each collider on the path, the held node (itself or a descendant) that opens it.
-    kind: "confounding", "selection", "collider" (opened by adjustment) or "causal".
+    kind: "confounding", "selection", "collider" (opened by adjustment), "causal" or
+        "reverse causation".
     """
 
     nodes: tuple[str, ...]
@@ -82,6 +83,15 @@ class Result:
         """The population table that the formula reads."""
         return self.witness.external if self.witness else ()
 
+    @property
+    def needs_full_rank(self) -> bool:
+        """Whether the verdict rests on a rank condition, which only data can show."""
+        return self.witness is not None and self.witness.needs_full_rank
+
+    def __bool__(self) -> bool:
+        """Whether there is a formula, even one that needs a further table."""
+        return self.witness is not None
+
     def to_dict(self) -> dict[str, Any]:
         witness = self.witness.to_dict() if self.witness else None
         return {
@@ -92,6 +102,7 @@ class Result:
             "external": list(self.external),
             "estimand": witness and witness["estimand"],
             "reason": self.reason,
+            "needs_full_rank": self.needs_full_rank,
             "causal": self.causal,
             "open_paths": [list(path.nodes) for path in self.open_paths],
             "confirmed_by": list(self.confirmed_by),

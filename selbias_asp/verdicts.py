@@ -8,6 +8,7 @@ from .cross_check import CrossCheck
 from .deadline import Deadline
 from .explanation import Explanation, explain, why_no_set
 from .names import listed
+from .notes import graph_notes
 from .procedures.criteria import Criteria
 from .query import Problem, Target
 from .render.formula import TEXT
@@ -117,16 +118,29 @@ class Judge:
             if proofs:
                 verdict, lead = Verdict.NOT_RECOVERABLE, reasons.proof(problem, proofs)
         obstacle = why_no_set(problem.replace(external=None))
-        if problem.target.is_odds_ratio:
+        if pointer := self._table_that_would_do():
+            obstacle = Explanation(f"{obstacle.text}\n{pointer}", obstacle.paths)
+        return self._result(verdict, lead, obstacle)
+
+    def _table_that_would_do(self) -> str | None:
+        """A kind of table that the verdict does not count on, but that would give a formula."""
+        problem = self.problem
+        if problem.target is Target.ODDS_RATIO:
             risk = problem.replace(target=Target.CONDITIONAL, external=None)
             criteria = Criteria(risk)
-            if not criteria.failure(criteria.best_candidate()):
-                pointer = (
-                    f"A population table would recover {reasons.quantity(risk)}, and so its odds "
-                    "ratio: see the conditional target."
-                )
-                obstacle = Explanation(f"{obstacle.text}\n{pointer}", obstacle.paths)
-        return self._result(verdict, lead, obstacle)
+            if criteria.failure(criteria.best_candidate()):
+                return None
+            return (
+                f"A population table would recover {reasons.quantity(risk)}, and so its odds "
+                "ratio: see the conditional target."
+            )
+        if problem.target.is_odds_ratio or not problem.selected:
+            return None
+        table = (*problem.covariates, *problem.given, *problem.outcome)
+        witness = find_witness(problem.replace(external=table), Route.REWEIGHTING, self.deadline)
+        if witness is None:
+            return None
+        return f"A table with the outcome would recover it: one of {listed(witness.external, 8)}."
 
     def _result(
         self,
@@ -138,7 +152,7 @@ class Judge:
         *notes: str,
     ) -> Result:
         checker = self.checker
-        notes += reasons.selection_notes(self.problem.graph)
+        notes += graph_notes(self.problem)
         return Result(
             target=self.problem.target,
             quantity=TEXT.expression(witness.estimand.target)

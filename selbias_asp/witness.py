@@ -25,6 +25,13 @@ class Route(StrEnum):
     """As reweighting, but the anchors' distribution is solved for from instruments."""
 
 
+LISTED_ROUTE = {
+    Target.ODDS_RATIO: Route.COLLAPSING,
+    Target.CAUSAL_ODDS_RATIO: Route.COLLAPSING,
+    Target.CONDITIONAL: Route.CONDITIONING,
+    Target.EFFECT: Route.ADJUSTMENT,
+}
+
 Cut = Literal["whole", "back-door", "proper-back-door"]
 _CUT_WORDS = {
     "whole": "",
@@ -104,6 +111,11 @@ class Witness:
             return frozenset(self.context)
         ends = self.exposure + self.outcome + self.given
         return frozenset(self.strata + self.z + _without(self.anchors, ends))
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether `set` is one that `adjustment_sets` lists, and not from a further route."""
+        return self.route is LISTED_ROUTE[self.target] and not self.dropped
 
     @property
     def measured(self) -> frozenset[str]:
@@ -225,6 +237,7 @@ class Witness:
             "set": sorted(self.set),
             **{group: list(getattr(self, group)) for group in groups},
             "dropped": [step.node for step in self.dropped],
+            "is_listed": self.is_listed,
             "route": self.route.value,
             "theorem": self.theorem,
             "needs_full_rank": self.needs_full_rank,

@@ -9,11 +9,11 @@ from selbias_asp.estimand import OddsRatioOf, Probability, Product, Ratio, Sourc
 class Model:
     """Every array has one axis for each node; the axis has length 1 where the node is absent."""
 
-    def __init__(self, graph, seed, levels=(2, 3)):
+    def __init__(self, graph, seed, levels=(2, 3), binary=()):
         rng = np.random.default_rng(seed)
         dag = expanded(graph)
         self.nodes, self.selected = sorted(dag), graph.selected
-        self.levels = {n: int(rng.choice(levels)) for n in self.nodes}
+        self.levels = {n: 2 if n in binary else int(rng.choice(levels)) for n in self.nodes}
         self.factors = {}
         for node in self.nodes:
             family = {node, *dag.predecessors(node)}

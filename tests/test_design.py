@@ -242,3 +242,13 @@ def test_common_sets(kind):
         for only_minimal, truth in ((False, expected), (True, minimal(expected))):
             found = sb.common_sets(graphs, query, only_minimal, constraints=as_constraints(items))
             assert sorted(map(sorted, found)) == sorted(map(sorted, truth)), seed
+
+
+def test_a_declared_table_of_the_outcome_counts_for_mechanisms():
+    found = sb.mechanisms(sb.example("bareinboim_fig2a"), sb.Effect(external=["Y"]))
+    assert sorted(sorted(mechanism.depends_on) for mechanism in found) == [["X"], ["Y"]]
+
+
+def test_a_formula_that_rests_on_a_rank_condition_still_has_remedies():
+    remedies = sb.remedies(sb.example("bareinboim_fig2a"), sb.Effect(external=["X"]))
+    assert list(remedies) == [sb.Remedy(assume_arrows=(("Y", "S"),))]

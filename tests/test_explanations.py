@@ -118,3 +118,34 @@ def test_a_shortened_list_of_paths_says_so():
     answer = sb.check(sb.SelectionGraph(edges), sb.Effect("X", "Y"), [])
     assert len(answer.open_paths) == 5
     assert "More paths are open" in answer.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "words"),
+    [
+        ("X -> Y -> S  A -> {X Y}", lambda g: sb.roles(g, sb.OddsRatio()), "not confounding"),
+        ("X -> Y -> S  A -> {X Y}", lambda g: sb.check(g, sb.OddsRatio(), []), "not confounding"),
+        ("X -> Y -> s", lambda g: sb.recover(g, sb.OddsRatio()), "S and s are different"),
+        ("X -> Y", lambda g: sb.recover(g, sb.Effect()), "Selection on S has no edges"),
+        ("Y -> X -> S", lambda g: sb.recover(g, sb.Effect()), "X ← Y (reverse causation)"),
+        ("X -> M -> {Y S}", lambda g: sb.recover(g, sb.Effect()), "it is no adjustment set"),
+        ("X -> M -> {Y S}", lambda g: sb.why_empty(g, sb.Effect()), "may still find a formula"),
+        (
+            "Z -> {X Y}  X -> {Y S}",
+            lambda g: sb.why_empty(g, sb.Effect(external=[])),
+            "but some are with a table",
+        ),
+        (
+            "X -> Y -> S",
+            lambda g: sb.draw(g, sb.recover(g, sb.Effect()), format="dot").content.decode(),
+            "if a rank condition holds",
+        ),
+    ],
+)
+def test_what_could_be_misread_is_said(text, answer, words):
+    assert words in " ".join(str(answer(sb.parse_graph(f"X [e] Y [o] S [s]; {text}"))).split())
+
+
+def test_a_confounded_odds_ratio_is_not_sent_to_a_population_table():
+    graph = sb.parse_graph("X [e] Y [o] S [s]; X -> {Y S}; X <-> Y")
+    assert "population table" not in sb.recover(graph, sb.CausalOddsRatio()).reason

@@ -111,6 +111,8 @@ def test_positions_grow_downwards_in_dagitty_and_upwards_in_dot():
         ("dag { X -> Y; exposure=X }", "'exposure' is not on a node"),
         ("X [exposure] -> Y", "statement of their own"),
         ("dag { a -> b, c -> d }", "two ways"),
+        ("X -> Y\nY -> hospital admission -> S", '"hospital admission" one name'),
+        ("X -> Y\nvisit#1 -> X", "Line 2, column 6: Unexpected '#'"),
         ("smoking -> lung cancer\nlung cancer -> death", '"lung cancer" one name'),
         ("dag { age:sex -> y }", "colon follows age"),
         ("dag { body -mass -> y }", "Line 1, column 12: Unexpected '-'"),

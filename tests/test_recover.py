@@ -3,12 +3,13 @@
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pytest
 from definitions import KINDS, Literal, minimal, random_problem, seeds
 from models import Model, terms
 
 import selbias_asp as sb
-from selbias_asp.estimand import Source
+from selbias_asp.estimand import Probability, Source
 
 each_target = pytest.mark.parametrize("kind", KINDS)
 
@@ -144,3 +145,26 @@ def test_the_sink_procedure_is_sound_and_complete_where_it_says():
             complete += 1
             assert not literal.sets(), seed
     assert complete > 10
+
+
+def test_an_age_matched_study_is_not_recovered_from_the_exposure_alone():
+    graph = sb.parse_graph("X -> Y -> S  Age -> {Y S}  S [selected]")
+    result = sb.recover(graph, sb.Effect("X", "Y", external=["X"]))
+    assert not result
+    assert "A table with the outcome would recover it: one of Age and Y." in result.reason
+
+
+def test_algebra_is_offered_only_where_some_model_has_full_rank():
+    offered = 0
+    for seed in seeds(500):
+        graph, query = random_problem(seed, sb.Conditional, (4, 5))
+        result = sb.recover(graph, query)
+        if result.needs_full_rank and len(graph.bidirected) < 2:
+            offered += 1
+            anchors, instruments = result.witness.anchors, result.witness.instruments
+            model = Model(graph, seed, levels=(9,), binary=anchors + graph.selected)
+            gamma = model.probability(Probability(instruments, anchors, Source.SAMPLE))
+            axes = [model.nodes.index(anchor) for anchor in anchors]
+            columns = np.moveaxis(gamma, axes, range(len(axes))).reshape(2 ** len(axes), -1)
+            assert np.linalg.matrix_rank(columns, tol=1e-13) == len(columns), seed
+    assert offered > 20

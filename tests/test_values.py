@@ -63,6 +63,8 @@ def test_every_public_name_loads():
         (lambda: sb.fragile(FIG2, sb.Effect(), []), "not valid to begin with"),
         (lambda: sb.cheapest(FIG2, sb.Effect(), {"Z3": -1}), "cost of Z3 must be a number"),
         (lambda: sb.cheapest(FIG2, sb.Effect(), {"Z3": 1e9, "W2": 0.001}), "too finely spread"),
+        (lambda: sb.cheapest(FIG2, sb.Effect(), [1]), "Give each cost by name"),
+        (lambda: sb.roles(FIG2, sb.Effect(), constraints={}), "Expected Constraints"),
         (lambda: sb.remedies(FIG2, sb.Effect(), "pray"), "no kind of remedy"),
         (lambda: sb.Constraints(together=[["Z3"]]), "two names or more"),
         (lambda: sb.example("pearl_fig22"), "Did you mean 'pearl_fig2'"),
@@ -105,6 +107,7 @@ def test_names_stay_text_in_latex_and_html():
 def test_costs_are_added_as_decimals():
     plan = sb.cheapest(FIG2, sb.Effect(), {"W2": 0.1, "Z3": 0.2})
     assert plan.cost == 0.3
+    assert sb.cheapest(FIG2, sb.Effect(), {"W2": 1 / 3, "Z3": 2 / 3}).cost == 1
 
 
 @pytest.mark.parametrize(

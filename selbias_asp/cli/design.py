@@ -1,7 +1,7 @@
 """The verbs that help to design a study."""
 
 from collections.abc import Iterator
-from decimal import Decimal
+from fractions import Fraction
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,20 +11,29 @@ import selbias_asp as sb
 
 from ..constraints import Constraints
 from ..errors import QueryError
-from ..graph import SelectionGraph
 from ..names import braced, require_known
-from ..reasons import selection_notes
-from .options import Exit, Request, constraint_options, echo_answer, names_option, shared_options
+from .options import (
+    Exit,
+    Request,
+    constraint_options,
+    echo_answer,
+    names_option,
+    notes_on,
+    shared_options,
+)
 from .streaming import Stream, limit_options
 
 if TYPE_CHECKING:
     from ..design.cheapest import Plan
 
+_ROUTES_NOT_TRIED = (
+    "Not counted here: algebra, and tables of the outcome that you have not declared. "
+    "`selbias recover` tells when those would help."
+)
 
-def _stream(noun: str, if_empty: str, *graphs: SelectionGraph) -> Stream[Any]:
-    return Stream(
-        noun, str, lambda item: item.to_dict(), lambda: if_empty, selection_notes(*graphs)
-    )
+
+def _stream(noun: str, if_empty: str, *notes: str) -> Stream[Any]:
+    return Stream(noun, str, lambda item: item.to_dict(), lambda: if_empty, notes)
 
 
 @click.command()
@@ -70,7 +79,7 @@ def cheapest(
     options: dict[str, Any] = {"constraints": constraints, "timeout": request.timeout}
     if best is None:
         plan = sb.cheapest(*arguments, **options)
-        echo_answer(request, plan, *selection_notes(graph))
+        echo_answer(request, plan, *notes_on(graph, query))
         return Exit.NO if plan.set is None else Exit.YES if plan.proven else Exit.OUT_OF_TIME
     plans: Iterator[Plan] = sb.cheapest_plans(*arguments, **options)
     stream = Stream["Plan"](
@@ -78,12 +87,12 @@ def cheapest(
         str,
         sb.Plan.to_dict,
         lambda: str(sb.cheapest(*arguments, **options).reason),
-        selection_notes(graph),
+        notes_on(graph, query),
     )
     return stream.echo(request, plans, best, whole=False, more="pass a larger --best")
 
 
-def _amounts(assignments: tuple[str, ...]) -> dict[str, Decimal]:
+def _amounts(assignments: tuple[str, ...]) -> dict[str, Fraction]:
     from ..design.costs import as_cost
 
     amounts = {}
@@ -113,13 +122,15 @@ def remedies(request: Request, kinds: tuple[str, ...], limit: int | None, whole:
     Remedies by more data come first. The others assume an arrow away, which no data supports.
     """
     allowed = kinds or (("measure", "assume") if request.no_external else None)
-    graph = request.graph()
-    found = sb.remedies(graph, request.query(), allowed, timeout=request.timeout)
-    first = list(islice(found, 1))
-    if first == [sb.Remedy()] and not request.as_json:
-        click.echo("\n".join([str(first[0]), *selection_notes(graph)]))
+    graph, query = request.graph(), request.query()
+    found = sb.remedies(graph, query, allowed, timeout=request.timeout)
+    first, notes = list(islice(found, 1)), notes_on(graph, query)
+    if first != [sb.Remedy()]:
+        notes += (_ROUTES_NOT_TRIED,)
+    elif not request.as_json:
+        echo_answer(request, first[0], *notes)
         return Exit.YES
-    stream = _stream("remedy", "No change of these kinds makes the target recoverable.", graph)
+    stream = _stream("remedy", "No remedy of these kinds was found.", *notes)
     return stream.echo(request, chain(first, found), limit, whole)
 
 
@@ -130,7 +141,8 @@ def mechanisms(request: Request, limit: int | None, whole: bool) -> int:
     """List the most that selection may depend on, with the target still recoverable."""
     found = sb.mechanisms(request.graph(), request.query(), timeout=request.timeout)
     empty = "No formula was found even for a random sample; `selbias recover` says why."
-    return _stream("maximal mechanism", empty).echo(request, found, limit, whole)
+    stream = _stream("maximal mechanism", empty, _ROUTES_NOT_TRIED)
+    return stream.echo(request, found, limit, whole)
 
 
 @click.command()
@@ -153,6 +165,11 @@ def common(
 
     graphs = request.graphs(*others)
     sets = common_listing(graphs, request.query(), minimal, constraints, request.timeout)
+    notes = tuple(
+        f"Graph {number}: {note}"
+        for number, graph in enumerate(graphs, 1)
+        for note in notes_on(graph, request.query())
+    )
     label = "Z" if sets.problem.target.is_odds_ratio else "T"
     accompanied = sets.problem.target != "odds-ratio" and any(graph.selected for graph in graphs)
 
@@ -168,9 +185,7 @@ def common(
         extra = {label.lower(): companions(members)} if accompanied else {}
         return {"set": sorted(members), **extra}
 
-    stream = Stream(
-        "common set", as_text, as_json, lambda: empty_reason(sets), selection_notes(*graphs)
-    )
+    stream = Stream("common set", as_text, as_json, lambda: empty_reason(sets), notes)
     return stream.echo(request, iter(sets.sets()), limit, whole)
 
 
@@ -180,7 +195,13 @@ def common(
 @limit_options
 def fragile(request: Request, set: tuple[str, ...], limit: int | None, whole: bool) -> int:
     """List each missing arrow or hidden cause that would invalidate a set."""
-    graph = request.graph()
-    found = sb.fragile(graph, request.query(), set, timeout=request.timeout)
-    stream = _stream("threat", "No single arrow or hidden cause would invalidate the set.", graph)
+    graph, query = request.graph(), request.query()
+    found = sb.fragile(graph, query, set, timeout=request.timeout)
+    stream = Stream[sb.Threat](
+        "threat",
+        lambda threat: f"{threat}  would invalidate {braced(set)}",
+        sb.Threat.to_dict,
+        lambda: "No single arrow or hidden cause would invalidate the set.",
+        notes_on(graph, query),
+    )
     return stream.echo(request, found, limit, whole)

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from ..constraints import Constraints
-from ..errors import QueryError
+from ..errors import OutOfTimeError, QueryError
 from ..graph import SelectionGraph
-from ..query import QUERIES, Query, Target
+from ..query import QUERIES, Query, Target, resolve
 
 Verb = Callable[..., int]
 
@@ -86,6 +86,12 @@ def _read(source: str) -> SelectionGraph:
     return read_graph(sys.stdin.buffer if source == "-" else source)
 
 
+def notes_on(graph: SelectionGraph, query: Query) -> tuple[str, ...]:
+    from ..notes import set_notes
+
+    return set_notes(resolve(graph, query))
+
+
 def names_option(flag: str, text: str) -> Callable[[Verb], Verb]:
     return click.option(flag, multiple=True, metavar="NAME", help=f"{text} Repeatable.")
 
@@ -105,7 +111,7 @@ _SHARED: list[Callable[[Verb], Verb]] = [
     names_option("--measured", "A variable that the study recorded (default: all)."),
     names_option("--external", "A variable of the population table."),
     click.option("--no-given", is_flag=True, help="Set the file's 'adjusted' marks aside."),
-    click.option("--no-external", is_flag=True, help="No population table can be had."),
+    click.option("--no-external", is_flag=True, help="Use no population table."),
     click.option(
         "--timeout",
         type=click.FloatRange(min=0),
@@ -125,7 +131,13 @@ def shared_options(verb: Verb) -> Verb:
     @wraps(verb)
     def with_request(**options: Any) -> int:
         request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
-        return verb(request, **options)
+        try:
+            return verb(request, **options)
+        except OutOfTimeError as error:
+            if not request.as_json:
+                raise
+            echo_json({"complete": False, "reason": str(error)})
+            return Exit.OUT_OF_TIME
 
     return decorated(with_request, _SHARED)
 

@@ -11,7 +11,7 @@ from ..errors import OutOfTimeError
 from ..graph import SelectionGraph
 from ..names import listed
 from ..query import Query, Target, resolve
-from .options import Exit, Request, echo_answer, echo_json, names_option, shared_options
+from .options import Exit, Request, echo_answer, echo_json, names_option, notes_on, shared_options
 
 if TYPE_CHECKING:
     from ..results import Result
@@ -100,5 +100,5 @@ def sink(request: Request, timed: bool) -> int:
 
         echo_answer(request, race(graph, query, Deadline(request.timeout)))
     else:
-        echo_answer(request, answer)
+        echo_answer(request, answer, *notes_on(graph, query))
     return Exit.YES if answer.recoverable else Exit.NO

@@ -13,8 +13,7 @@ from ..errors import OutOfTimeError, QueryError
 from ..graph import SelectionGraph
 from ..names import braced, joined
 from ..query import Query, Target
-from ..reasons import selection_notes
-from .options import Exit, Request, constraint_options, names_option, shared_options
+from .options import Exit, Request, constraint_options, names_option, notes_on, shared_options
 from .streaming import Stream, limit_options
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def sets(
             sb.why_empty(graph, query, constraints=constraints, timeout=deadline.remaining())
         )
 
-    notes = selection_notes(graph)
+    notes = notes_on(graph, query)
     plain = Stream[frozenset[str]](noun, braced, set_json, if_empty, notes)
     if count:
         if pairs or witnesses or verify or limit is not None:

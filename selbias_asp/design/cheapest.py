@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from ..constraints import Constraints
@@ -37,6 +37,9 @@ class Plan:
     @property
     def set(self) -> frozenset[str] | None:
         return self.witness.set if self.witness else None
+
+    def __bool__(self) -> bool:
+        return self.witness is not None
 
     def to_dict(self) -> dict[str, Any]:
         witness = self.witness
@@ -103,7 +106,7 @@ def _plans(sets: Listing, prices: Prices, only_the_best: bool) -> Iterator[Plan]
     solver = (sets.nearby_only(program) if only_the_best else program).grounded(sets.deadline)
     chosen = solver.literals("chosen", 1)
 
-    def priced(atoms: frozenset[Atom]) -> tuple[Decimal, Witness]:
+    def priced(atoms: frozenset[Atom]) -> tuple[Fraction, Witness]:
         witness = decode_witness(problem, atoms)
         return prices.total(witness), witness
 
@@ -118,7 +121,7 @@ def _plans(sets: Listing, prices: Prices, only_the_best: bool) -> Iterator[Plan]
         )
 
 
-def _cost(priced: tuple[Decimal, Witness]) -> Decimal:
+def _cost(priced: tuple[Fraction, Witness]) -> Fraction:
     return priced[0]
 
 

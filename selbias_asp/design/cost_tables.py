@@ -1,7 +1,7 @@
 """Costs from a CSV file: a column of variables, and one for either kind of cost or both."""
 
 import re
-from decimal import Decimal
+from fractions import Fraction
 
 from ..errors import InputError, QueryError
 from ..formats.spreadsheet import Source, find_layout, read_text, rows, source_name
@@ -13,7 +13,7 @@ _HEADERS = {
     "cost": ("cost", "study cost"),
     "population cost": ("population cost", "external cost"),
 }
-Costs = dict[str, Decimal]
+Costs = dict[str, Fraction]
 
 
 def read_costs(source: Source) -> tuple[Costs, Costs]:
@@ -62,7 +62,7 @@ def _columns(header: tuple[str, ...]) -> dict[str, int]:
 _EXPECTED = "Name the columns variable, cost and population_cost; one of the last two is enough."
 
 
-def _amount(cell: str, separator: str, place: str) -> Decimal:
+def _amount(cell: str, separator: str, place: str) -> Fraction:
     grouping = "[,.]" if separator == ";" else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", cell):
         raise QueryError(

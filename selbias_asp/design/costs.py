@@ -1,9 +1,10 @@
-"""What variables cost: exact decimals for the user, whole numbers for the solver."""
+"""What variables cost: exact fractions for the user, whole numbers for the solver."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 
 from ..errors import QueryError
 from ..names import require_known, shown
@@ -11,7 +12,7 @@ from ..query import Problem
 from ..solver.facts import pooled
 from ..witness import Witness
 
-Amount = int | float | Decimal | str
+Amount = int | float | Decimal | Fraction | str
 # The solver's sums wrap around silently beyond this.
 LARGEST_TOTAL = 2**31 - 1
 _MOST_DIGITS = 30
@@ -20,8 +21,8 @@ _MOST_DIGITS = 30
 @dataclass(frozen=True)
 class Prices:
     number: Mapping[str, int]
-    study: Mapping[str, Decimal]
-    table: Mapping[str, Decimal]
+    study: Mapping[str, Fraction]
+    table: Mapping[str, Fraction]
 
     @classmethod
     def of(
@@ -34,13 +35,13 @@ class Prices:
         stated = _checked(problem, study, "cost")
         return cls(
             problem.graph.rank,
-            {name: stated.get(name, Decimal(1)) for name in sorted(usable)},
+            {name: stated.get(name, Fraction(1)) for name in sorted(usable)},
             _checked(problem, table, "population cost"),
         )
 
-    def total(self, witness: Witness) -> Decimal:
+    def total(self, witness: Witness) -> Fraction:
         study = sum(self.study[name] for name in witness.measured)
-        return Decimal(study + sum(self.table.get(name, 0) for name in witness.external))
+        return Fraction(study + sum(self.table.get(name, 0) for name in witness.external))
 
     def facts(self) -> str:
         """The input of costs.lp, in the largest unit that divides every cost."""
@@ -49,8 +50,9 @@ class Prices:
         unit = math.gcd(*(int(amount * scale) for amount in amounts)) or 1
         if sum(amounts) * scale > LARGEST_TOTAL * unit:
             raise QueryError(
-                f"The costs are too finely spread to optimise exactly: they total {sum(amounts)} "
-                f"in steps of {Decimal(unit) / scale}, and the limit is {LARGEST_TOTAL:,} steps. "
+                "The costs are too finely spread to optimise exactly: they total "
+                f"{float(sum(amounts)):g} in steps of {unit / scale:g}, and the limit is "
+                f"{LARGEST_TOTAL:,} steps. "
                 "Round them, or exclude a variable instead of giving it a huge cost."
             )
         return "".join(
@@ -61,18 +63,26 @@ class Prices:
         )
 
 
-def as_cost(amount: Amount, what: str) -> Decimal:
-    """A cost as an exact decimal. Floats keep 12 digits, which hides their binary noise."""
+def as_cost(amount: Amount, what: str) -> Fraction:
+    """A cost, exactly. A float is read as the simple fraction or short decimal that it rounds."""
+    if isinstance(amount, Fraction) and amount >= 0:
+        return amount
     try:
-        cost = Decimal(f"{amount:.12g}" if isinstance(amount, float) else str(amount))
+        decimal = Decimal(f"{amount:.12g}" if isinstance(amount, float) else str(amount))
     except InvalidOperation:
-        cost = Decimal("nan")
-    if not cost.is_finite() or cost < 0 or abs(cost.adjusted()) > _MOST_DIGITS:
+        decimal = Decimal("nan")
+    if not decimal.is_finite() or decimal < 0 or abs(decimal.adjusted()) > _MOST_DIGITS:
         raise QueryError(f"{what} must be a number, 0 or more, not {amount!r}.")
-    return cost
+    simple = Fraction(decimal).limit_denominator(1000)
+    rounds = isinstance(amount, float) and math.isclose(simple, amount, rel_tol=1e-12)
+    return simple if rounds else Fraction(decimal)
 
 
-def _checked(problem: Problem, costs: Mapping[str, Amount] | None, role: str) -> dict[str, Decimal]:
-    named = {str(name): amount for name, amount in dict(costs if costs is not None else {}).items()}
+def _checked(
+    problem: Problem, costs: Mapping[str, Amount] | None, role: str
+) -> dict[str, Fraction]:
+    if costs is not None and not hasattr(costs, "items"):
+        raise QueryError(f"Give each {role} by name, as in {{'age': 2.5}}, not as {costs!r}.")
+    named = {} if costs is None else {str(name): amount for name, amount in costs.items()}
     require_known(named, problem.graph.rank, role)
     return {name: as_cost(named[name], f"The {role} of {shown(name)}") for name in sorted(named)}

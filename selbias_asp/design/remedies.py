@@ -82,7 +82,8 @@ def remedies(
 
 
 def _remedies(problem: Problem, kinds: tuple[str, ...], deadline: Deadline) -> Iterator[Remedy]:
-    if Judge(problem, deadline, cross_check=True).result().verdict is Verdict.RECOVERABLE:
+    result = Judge(problem, deadline, cross_check=True).result()
+    if result.verdict is Verdict.RECOVERABLE and not result.needs_full_rank:
         yield Remedy()
         return
     graph = problem.graph

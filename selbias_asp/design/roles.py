@@ -7,8 +7,8 @@ from ..constraints import Constraints
 from ..emptiness import empty_reason
 from ..graph import SelectionGraph
 from ..names import listed
+from ..notes import set_notes
 from ..query import Query, Target
-from ..reasons import selection_notes
 from ..render.report import labelled, wrapped
 from ..solver.control import SUBSET_MINIMAL, Program
 from ..solver.decoding import names_in
@@ -32,6 +32,9 @@ class Roles:
     @property
     def exists(self) -> bool:
         return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.exists
 
     def to_dict(self) -> dict[str, Any]:
         groups = {role: sorted(getattr(self, role)) for role in ("required", "optional", "never")}
@@ -62,7 +65,7 @@ def roles(
     ['Z3']
     """
     sets = Listing.of(graph, query, minimal, constraints, timeout)
-    problem, notes = sets.problem, selection_notes(graph)
+    problem, notes = sets.problem, set_notes(sets.problem)
     program = _program(sets)
     if SUBSET_MINIMAL[-1] in program.options:
         some, every = _from_the_list(program, sets)

@@ -71,7 +71,8 @@ def _refuse_split_names(items: list[Item], mentions: Counter[str]) -> None:
     Text that runs all its statements together gives no such sign, and is read as it stands.
     """
     neighbours: dict[tuple[str, str], list[Name]] = {}
-    separated = False
+    mid_chain: set[tuple[str, str]] = set()
+    separated = several_lines = False
     for item, following in pairwise(items):
         if not isinstance(item, Statement) or not isinstance(following, Statement):
             separated = True
@@ -80,12 +81,21 @@ def _refuse_split_names(items: list[Item], mentions: Counter[str]) -> None:
         if isinstance(left, list) and isinstance(right, list):
             first, second = left[-1], right[0]
             if first.token.line != second.token.line:
-                separated = True
+                separated = several_lines = True
             elif first.keyword and second.keyword and not item.attributes:
                 neighbours.setdefault((first.text, second.text), []).append(first)
+                if (
+                    item.arrows
+                    and following.arrows
+                    and first.token.end_pos == (second.token.start_pos or 0) - 1
+                ):
+                    mid_chain.add((first.text, second.text))
     for words, found in neighbours.items():
         always_together = len(found) == min(mentions[word] for word in words)
-        if separated and len(found) > 1 and always_together:
+        # Once is suspect too, if the words stand nowhere else and no other statements touch.
+        only_here = all(mentions[word] == 1 and len(word) > 2 for word in words)
+        lone = several_lines and words in mid_chain and only_here and len(neighbours) == 1
+        if lone or (separated and len(found) > 1 and always_together):
             raise GraphError(
                 f'{place(found[0].token)}: Is "{" ".join(words)}" one name? Then put double '
                 f"quotes around it. If not, put a semicolon after {words[0]}."

@@ -11,7 +11,8 @@ QUOTED = (
     r"|['‘](?:[^'’\n]|['’](?=\w))*+['’]"
 )
 OPENING_QUOTES = "\"“”„'‘"
-COMMENT = r"(?:#|\/\/)[^\n]*+|\/\*[\s\S]*?\*\/"
+# A # that touches a name may be part of it, so it is an error rather than a comment.
+COMMENT = r"(?:(?<!\w)#|\/\/)[^\n]*+|\/\*[\s\S]*?\*\/"
 # Tetrad writes a PAG's circles as o. Unless refused, "A o-> B" would be read as A and o -> B.
 _CIRCLED = r'(?<=[\w"] )(?:o-[>o]|<-o)(?= [\w"])'
 ARROW = rf"{_CIRCLED}|[<@][-–—]++[>@]?|[-–—]++[>@]|--++|[→←↔]"

@@ -95,8 +95,13 @@ class Existence:
         for anchors in self._subsets(pool):
             exposed = dag.connected(criteria.s, anchors)
             instruments = (recorded & criteria.table) - anchors - exposed
-            informed = dag.connected(instruments, anchors)
-            if anchors and exposed.isdisjoint(wanted - anchors) and anchors <= informed:
+            if not anchors or not instruments or not exposed.isdisjoint(wanted - anchors):
+                continue
+            # Full rank needs each anchor tied to the instruments, whichever others are held.
+            if all(
+                dag.minimal_separator([anchor], instruments, set(), set(anchors)) is None
+                for anchor in anchors
+            ):
                 return True
         return False
 

@@ -134,6 +134,8 @@ class _Search:
             kind = "selection"
         elif opened_by:
             kind = "collider"
+        elif set(arrows) == {"←"}:
+            kind = "reverse causation"
         else:
             kind = "causal" if arrows[0] == "→" else "confounding"
         return OpenPath(nodes, tuple(arrows), self.held, opened_by, kind)

@@ -44,6 +44,7 @@ class SinkResult:
         x, y = shown(self.exposure), shown(self.outcome)
         given = f", {listed(self.given)}" if self.given else ""
         lines = [f"Z = {braced(self.z)}: the measured ancestors of selection but not of {y}."]
+        lines.append(f"T starts empty. It gathers the non-descendants of {x} that a sink needs.")
         for step in self.steps:
             sink = f"Sink {shown(step.node)}"
             if step.end is None:
@@ -62,6 +63,9 @@ class SinkResult:
             passed = "is" if self.recoverable else "is not"
             lines.append(f"T = {braced(self.t)} {passed} separated from {y} given {x}{given}.")
         return tuple(lines)
+
+    def __bool__(self) -> bool:
+        return self.recoverable
 
     def to_dict(self) -> dict[str, Any]:
         return {

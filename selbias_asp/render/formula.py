@@ -70,6 +70,8 @@ class Notation:
         return ", ".join(map(self.name, names))
 
 
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+_GREEK += " upsilon phi chi psi omega"
 # Each of these is written in math mode, the one spelling that LaTeX and MathJax share.
 _LATEX_SYMBOLS = {
     **{symbol: "\\" + symbol for symbol in "#$%&_{}"},
@@ -79,13 +81,21 @@ _LATEX_SYMBOLS = {
     "<": "{<}",
     ">": "{>}",
     "|": r"{\vert}",
+    "≥": r"{\geq}",
+    "≤": r"{\leq}",
+    **{
+        letter: f"{{\\{name}}}"
+        for letter, name in zip("αβγδεζηθικλμνξπρστυφχψω", _GREEK.split(), strict=True)
+    },
+    "Δ": r"{\Delta}",
 }
 
 
 def _latex_name(name: str) -> str:
+    written = shown(name)
     pieces = (
         "}" + _LATEX_SYMBOLS[letter] + r"\text{" if letter in _LATEX_SYMBOLS else letter
-        for letter in shown(name)
+        for letter in (name if written == name else f"“{written[1:-1]}”")
     )
     return (r"\text{" + "".join(pieces) + "}").replace(r"\text{}", "")
 

@@ -20,12 +20,11 @@ _CLAIMS_SHOWN = 12
 _LABEL_WIDTH = 15
 
 
-def _verdict_words(result: Result) -> str:
+def verdict_words(result: Result) -> str:
     words = result.verdict.value.replace("-", " ")
     if result.verdict is Verdict.NOT_RECOVERABLE:
         return f"{words} from the sample alone"
-    rank = result.witness is not None and result.witness.needs_full_rank
-    return f"{words}, if a rank condition holds" if rank else words
+    return f"{words}, if a rank condition holds" if result.needs_full_rank else words
 
 
 def set_line(witness: Witness) -> str:
@@ -41,6 +40,11 @@ def set_line(witness: Witness) -> str:
 def witness_rows(witness: Witness) -> list[tuple[str, str]]:
     """A witness as labelled lines, without its formula."""
     rows = [("Set", set_line(witness))]
+    if not witness.is_listed:
+        rows = [
+            ("Measure", f"{braced(witness.measured)}, for this formula: it is no adjustment set")
+        ]
+        rows = rows if witness.measured else []
     if witness.external:
         rows.append(("Table", f"P({joined(witness.external)}) in the population"))
     if len(witness.steps) + len(witness.dropped) > _CLAIMS_SHOWN:
@@ -58,7 +62,7 @@ def closing_rows(result: Result) -> list[tuple[str, str]]:
 
 def result_heading(result: Result) -> str:
     subject = ", ".join(filter(None, [TITLES[result.target], result.quantity]))
-    return f"{subject}: {_verdict_words(result)}"
+    return f"{subject}: {verdict_words(result)}"
 
 
 def result_text(result: Result, latex: bool = False) -> str:

@@ -8,6 +8,7 @@ from ..graph import Edge, SelectionGraph
 from ..names import Names, as_names, braced, require_known, shown
 from ..results import Check, OpenPath, Result
 from . import styles
+from .report import verdict_words
 from .styles import Style
 
 Highlight = Result | Check | Names | None
@@ -74,7 +75,7 @@ def scene_of(graph: SelectionGraph, highlight: Highlight) -> Scene:
 
 def _caption(highlight: Highlight) -> str:
     if isinstance(highlight, Result):
-        return f"{highlight.quantity}: {highlight.verdict.replace('-', ' ')}"
+        return f"{highlight.quantity}: {verdict_words(highlight)}"
     if isinstance(highlight, Check):
         subject = braced(highlight.set) if highlight.set else "The empty set"
         return f"{subject} is {'valid' if highlight.valid else 'not valid'}"

@@ -4,15 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..query import Problem, Target
-from ..witness import Route, Step, Witness
+from ..witness import LISTED_ROUTE, Route, Step, Witness
 from .control import Atom
 
-LISTED_ROUTE = {
-    Target.ODDS_RATIO: Route.COLLAPSING,
-    Target.CAUSAL_ODDS_RATIO: Route.COLLAPSING,
-    Target.CONDITIONAL: Route.CONDITIONING,
-    Target.EFFECT: Route.ADJUSTMENT,
-}
 WITNESS_OUTPUTS = (("chosen", 1), ("in_z", 1), ("in_t", 1), ("step", 4))
 
 

@@ -6,8 +6,10 @@ from ..query import Problem, Target
 from ..witness import Route, Witness
 from .control import DOMAIN_HEURISTIC, Atom, Program
 from .decoding import decode_witness
-from .facts import problem_facts, switches, target_facts
+from .facts import node_facts, problem_facts, switches, target_facts
 
+# More anchors than this have more levels than any estimate could tell apart.
+_MOST_ANCHORS_SCRUTINISED = 8
 _CRITERION = {
     Route.COLLAPSING: "collapsibility",
     Route.CONDITIONING: "conditioning",
@@ -25,8 +27,17 @@ def find_witness(problem: Problem, route: Route, deadline: Deadline, *flags: str
     else:
         files = ["routes", _CRITERION[route], "fewest", "witness"]
         facts += target_facts(problem.target) + switches(f"route({route})", *flags)
-    atoms = Program(tuple(files), facts, DOMAIN_HEURISTIC).grounded(deadline).first()
-    return None if atoms is None else decode_witness(problem, atoms, route)
+    program = Program(tuple(files), facts, DOMAIN_HEURISTIC)
+    scrutinised: set[str] = set()
+    while (atoms := program.grounded(deadline).first()) is not None:
+        witness = decode_witness(problem, atoms, route)
+        unchecked = set(witness.anchors) - scrutinised
+        tests_rank = route is Route.ALGEBRA and "any_rank" not in flags
+        if not (tests_rank and unchecked and len(witness.anchors) <= _MOST_ANCHORS_SCRUTINISED):
+            return witness
+        scrutinised |= unchecked
+        program = program.with_facts(node_facts("scrutinised", unchecked, problem.graph.rank))
+    return None
 
 
 def impossibility_proofs(problem: Problem, deadline: Deadline) -> frozenset[Atom]:
