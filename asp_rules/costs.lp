@@ -1,4 +1,4 @@
-% The cheapest plan. Run with --opt-strategy=usc.
+% The cheapest plan. Run with --heuristic=Domain --opt-strategy=usc.
 %
 % Input:  plans.lp  study_cost(Node,Cost)  table_cost(Node,Cost), in whole numbers
 

@@ -1,12 +1,10 @@
 % Keeps the subset-minimal plans of the causal odds ratio.
 %
-% Input:  causal_odds_ratio.lp, pairs.lp and plans.lp; no selection node has a child
+% Input:  causal_odds_ratio.lp, plans.lp, and pairs.lp with strata_first
 
-% A plan stays valid when all its non-descendants of X are taken as strata.
 keep_nearby.
-:- companion(Node), not descendant(Node).
 
-% The back doors then stay closed with S and Z held too, which fixes the moral graph of that test.
+% The back doors stay closed with S and Z held too, which fixes the moral graph of that test.
 fixed(back_door,Node) :- selected(Node).
 held(back_door,Node)  :- companion(Node).
 two_sided(back_door).

@@ -2,13 +2,18 @@
 % conditional and the effect. There is then one answer set for each valid pair.
 %
 % Input:  a target's file
+%         strata_first   keep Z to the descendants of X. If no selection node has a child, moving
+%                        the rest of Z into the strata leaves a pair valid.
 % Output: companion(Node)
 
-#defined carrier/1. #defined barred/1. #defined back_door/0.
+#defined carrier/1. #defined barred/1. #defined back_door/0. #defined strata_first/0.
 
 free_companion.
-{ companion(Node) } :- carrier(Node).
-{ companion(Node) } :- back_door, covariate(Node), not chosen(Node), not barred(Node), not keep_nearby.
-{ companion(Node) } :- back_door, covariate(Node), not chosen(Node), not barred(Node), nearby(Node).
+may_accompany(Node) :- carrier(Node).
+may_accompany(Node) :- back_door, covariate(Node), descendant(Node), not barred(Node).
+may_accompany(Node) :- back_door, covariate(Node), not chosen(Node), not barred(Node),
+                       not strata_first.
+{ companion(Node) } :- may_accompany(Node), not keep_nearby.
+{ companion(Node) } :- may_accompany(Node), nearby(Node).
 
 #show companion/1.

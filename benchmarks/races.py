@@ -24,8 +24,8 @@ def ours(graph: sb.SelectionGraph, query: sb.Query, minimal: bool, most: int | N
 
 
 def listing(watch: Stopwatch, sets: Sets) -> Timing:
-    """Times making every frozenset. The answer is the list, made again off the clock."""
-    return watch(lambda: deque(sets(), maxlen=0), lambda: list(sets()))
+    """Times making the list of frozensets, which is also the answer."""
+    return watch(lambda: list(sets()))
 
 
 def tally(watch: Stopwatch, sets: Sets) -> Timing:

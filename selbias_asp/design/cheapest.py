@@ -102,7 +102,8 @@ def cheapest_plans(
 def _plans(sets: Listing, prices: Prices, only_the_best: bool) -> Iterator[Plan]:
     problem, criteria = sets.problem, Criteria(sets.problem)
     program = sets.program(*plan_files(sets), "witness", "costs")
-    program = Program(program.files, program.facts + prices.facts(), ("--opt-strategy=usc",))
+    options = (*program.options, "--opt-strategy=usc")
+    program = Program(program.files, program.facts + prices.facts(), options)
     solver = (sets.nearby_only(program) if only_the_best else program).grounded(sets.deadline)
     chosen = solver.literals("chosen", 1)
 

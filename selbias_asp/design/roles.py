@@ -90,6 +90,8 @@ def _program(sets: Listing) -> Program:
     if problem.target is Target.CAUSAL_ODDS_RATIO:
         every_plan = sets.unrestricted().program("plans", "pairs", "roles")
         in_rules = not any(parent in graph.selected for parent, _ in graph.edges)
+        if in_rules:
+            every_plan = every_plan.with_facts(switches("strata_first"))
         minimal_plans = replace(every_plan, files=(*every_plan.files, "minimal_plans"))
     else:
         every_plan = sets.unrestricted().program("plans", "roles")

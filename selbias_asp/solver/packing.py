@@ -3,11 +3,14 @@
 The wanted atoms become the bits of cost levels that the solver reports but does not optimise.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import repeat
-from operator import and_, attrgetter, or_
+from operator import and_, or_
 from typing import Generic, TypeVar
+
+import clingo
+from clingo._internal import _ffi, _lib  # type: ignore[attr-defined]
 
 from .control import Solver
 
@@ -49,8 +52,30 @@ def labelled_batches(
             group = literals[start : start + _WORD_BITS]
             backend.add_minimize(-start, [(lit, 1 << place) for place, lit in enumerate(group)])
             words.append(_Chunks([labels[lit] for lit in group]))
-    for costs in solver.batches(attrgetter("cost")):
+    for costs in solver.batches(_cost_reader(len(words))):
         yield _decoded(costs, words, constant)
+
+
+def _cost_reader(levels: int) -> Callable[[clingo.Model], list[int]]:
+    """`Model.cost` through clingo's C interface, with one buffer for every answer.
+
+    The property costs as much as finding the answer does. This is our one use of clingo's
+    internals, and a reason for the upper bound on its version.
+    """
+    buffer = _ffi.new("int64_t[]", levels)
+    fill, unpack = _lib.clingo_model_cost, _ffi.unpack
+    is_checked = False
+
+    def read(model: clingo.Model) -> list[int]:
+        nonlocal is_checked
+        fill(model._rep, buffer, levels)
+        cost: list[int] = unpack(buffer, levels)
+        if not is_checked and cost != model.cost:
+            raise RuntimeError("clingo reported costs that cannot be decoded.")
+        is_checked = True
+        return cost
+
+    return read
 
 
 def _decoded(
