@@ -20,8 +20,12 @@ if TYPE_CHECKING:
     from ..witness import Witness
 
 
-def set_json(members: frozenset[str]) -> dict[str, Any]:
-    return {"set": sorted(members)}
+_NO_COMPANION: dict[Target, dict[str, Any]] = {
+    Target.ODDS_RATIO: {},
+    Target.CAUSAL_ODDS_RATIO: {"z": []},
+    Target.CONDITIONAL: {"t": [], "external": []},
+    Target.EFFECT: {"t": [], "external": []},
+}
 
 
 @click.command()
@@ -57,7 +61,10 @@ def sets(
         )
 
     notes = notes_on(graph, query)
-    plain = Stream[frozenset[str]](noun, braced, set_json, if_empty, notes)
+    empty = _NO_COMPANION[query.target]
+    plain = Stream[frozenset[str]](
+        noun, braced, lambda z: {"set": sorted(z), **empty}, if_empty, notes
+    )
     if count:
         if pairs or witnesses or verify or limit is not None:
             raise QueryError("--count lists nothing, so it takes no option that shapes the list.")
@@ -68,7 +75,8 @@ def sets(
             plain.close(request, None, "Ran out of time before the count was known.", None)
             return Exit.OUT_OF_TIME
         return Exit.YES if total else Exit.NO
-    if query.target is Target.ODDS_RATIO and not (witnesses or pairs):
+    # Without selection every companion is empty, and bare sets come several times as fast.
+    if (query.target is Target.ODDS_RATIO or not graph.selected) and not (witnesses or pairs):
         members = sb.adjustment_sets(graph, query, minimal, verify=verify, **options)
         return plain.echo(request, members, limit, whole)
     found = sb.witnesses(graph, query, minimal, all_pairs=pairs, verify=verify, **options)

@@ -1,6 +1,6 @@
 """One clingo control, with answers decoded at once into plain values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 
 DOMAIN_HEURISTIC = ("--heuristic=Domain",)
 SUBSET_MINIMAL = (*DOMAIN_HEURISTIC, "--enum-mode=domRec")
+_FEW_CHARACTERS = 30_000
 
 
 def plain(symbol: clingo.Symbol) -> Atom:
@@ -36,12 +37,17 @@ class Solver:
         logger = (lambda code, message: None) if SUBSET_MINIMAL[-1] in options else None
         self.control = clingo.Control(["--models=0", *options], logger)
 
-    def ground(self, files: Iterable[str], facts: str) -> None:
+    def ground(self, files: Sequence[str], facts: str) -> None:
         def job() -> None:
             self.control.add(rules_text(*files) + facts)
             self.control.ground([("base", [])])
 
-        self._wait_for(job)
+        # A small linear program grounds in a moment, and a thread would add a tenth to that.
+        if len(facts) < _FEW_CHARACTERS and "orderings" not in files:
+            self.deadline.check()
+            job()
+        else:
+            self._wait_for(job)
 
     def literals(self, predicate: str, arity: int) -> dict[Atom, int]:
         """The solver's literal for each atom of a predicate that can be true."""
