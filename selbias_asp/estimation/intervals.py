@@ -13,8 +13,6 @@ FEWEST_FOR_PERCENTILES = 1000
 FEW_EVENTS = 20
 
 Contrast = Callable[[Floats, Floats], Floats]
-Limits = tuple[float, float, float]
-"""A value, with its lower and upper limits."""
 
 
 def odds(risk: Floats) -> Floats:
