@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from . import reasons
 from .constraints import Constraints
-from .cross_check import verify_validity, verify_witness
+from .cross_check import verified_failure, verify_witness
 from .deadline import Deadline
 from .emptiness import empty_reason
 from .errors import QueryError
@@ -132,8 +132,7 @@ def check(
         notes += (f"Already given, and so left out of the set: {listed(sorted(twice))}.",)
         proposed -= twice
     witness = sets.witness_of(proposed)
-    verify_validity(criteria, proposed, witness is not None)
-    if failure := criteria.failure(proposed):
+    if failure := verified_failure(criteria, proposed, witness is not None):
         why = explain(criteria, failure)
         return Check(proposed, False, why.text, open_paths=why.paths, notes=notes)
     assert witness is not None

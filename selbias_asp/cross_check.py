@@ -5,7 +5,7 @@ from typing import NoReturn
 from .deadline import Deadline
 from .errors import CrossCheckError
 from .names import braced
-from .procedures.criteria import Criteria
+from .procedures.criteria import Criteria, Failure
 from .procedures.existence import Existence, TooManyCasesError
 from .procedures.impossibility import provably_impossible
 from .procedures.sink import sink_procedure
@@ -84,10 +84,13 @@ def verify_witness(criteria: Criteria, witness: Witness) -> None:
         disagree(f"the solver offered {braced(witness.set)}, but {fault}")
 
 
-def verify_validity(criteria: Criteria, members: frozenset[str], valid: bool) -> None:
-    if (criteria.failure(members) is None) != valid:
+def verified_failure(criteria: Criteria, members: frozenset[str], valid: bool) -> Failure | None:
+    """Why the set fails, once the procedures agree with the solver on whether it does."""
+    failure = criteria.failure(members)
+    if (failure is None) != valid:
         verdict = "valid" if valid else "not valid"
         disagree(f"the solver calls {braced(members)} {verdict}, and the procedures do not")
+    return failure
 
 
 def _some(found: bool) -> str:

@@ -35,11 +35,10 @@ def empty_reason(sets: Listing, *more_files: str) -> str:
 
 def _no_set(problem: Problem) -> str:
     lead, why = "No set is valid", why_no_set(problem).text
-    if problem.external is not None:
-        with_any_table = Criteria(problem.replace(external=None))
-        if not with_any_table.failure(with_any_table.best_candidate()):
-            data = "the declared table" if problem.external else "no population table"
-            return f"{lead} with {data}, but some are with a table that `recover` names.\n{why}"
+    with_any_table = problem.replace(external=None)
+    if problem.external is not None and Criteria(with_any_table).best_candidate_is_valid():
+        data = "the declared table" if problem.external else "no population table"
+        return f"{lead} with {data}, but some are with a table that `recover` names.\n{why}"
     if problem.target is Target.ODDS_RATIO and not problem.given and not problem.external:
         return f"{lead}.\n{why}"
     return f"{lead}.\n{why}\n`recover` tries further routes, and may still find a formula."

@@ -66,4 +66,10 @@ def listed(names: Iterable[str], most: int | None = None) -> str:
     words = [shown(name) for name in names]
     if most is not None and len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
+    return in_words(words)
+
+
+def in_words(phrases: Iterable[str]) -> str:
+    """``a, b and c``, for phrases that are already fit to print."""
+    words = list(phrases)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -103,7 +103,7 @@ class Judge:
         if witness.route is Route.ADJUSTMENT:
             return self._result(Verdict.NEEDS_EXTERNAL_DATA, lead, why_no_set(declared), witness)
         criteria = Criteria(declared)
-        z = criteria.carriers(criteria.x + witness.context) & criteria.nearby
+        z = criteria.best_screen(witness.context)
         failure = criteria.conditioning_failure(witness.context, z)
         obstacle = explain(criteria, failure) if failure else None
         return self._result(Verdict.NEEDS_EXTERNAL_DATA, lead, obstacle, witness)
@@ -127,8 +127,7 @@ class Judge:
         problem = self.problem
         if problem.target is Target.ODDS_RATIO:
             risk = problem.replace(target=Target.CONDITIONAL, external=None)
-            criteria = Criteria(risk)
-            if criteria.failure(criteria.best_candidate()):
+            if not Criteria(risk).best_candidate_is_valid():
                 return None
             return (
                 f"A population table would recover {reasons.quantity(risk)}, and so its odds "

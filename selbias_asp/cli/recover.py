@@ -44,12 +44,10 @@ def recover(request: Request, latex: bool, no_cross_check: bool) -> int:
             "Exposure": problem.exposure,
             "outcome": problem.outcome,
             "selection": problem.selected,
-            "given": problem.given,
+            "given": request.given and problem.given,
             "marked 'adjusted'": graph.adjusted if queries[0].given is None else (),
             "population table": problem.external or (),
         }
-        if problem.given and queries[0].given is None:
-            del roles["given"]
         click.echo("; ".join(f"{role}: {listed(n, 8)}" for role, n in roles.items() if n) + ".")
         _echo_report(results, latex)
     if any(result.verdict == "out-of-time" for result in results):

@@ -7,9 +7,8 @@ from typing import Any
 from ..deadline import Deadline
 from ..errors import QueryError
 from ..graph import Edge, SelectionGraph
-from ..names import Names, as_names, shown
+from ..names import Names, as_names, in_words, shown
 from ..query import Problem, Query, resolve
-from ..render.report import listed_words
 from ..results import Verdict
 from ..solver.control import SUBSET_MINIMAL, Atom, Program
 from ..solver.facts import node_facts, pooled, problem_facts, target_facts
@@ -56,7 +55,7 @@ class Remedy:
             "obtain a population table with": things(self.table, self.table_causes),
             "assume away": arrows + things((), self.assume_causes),
         }
-        steps = "; ".join(f"{verb} {listed_words(what)}" for verb, what in clauses.items() if what)
+        steps = "; ".join(f"{verb} {in_words(what)}" for verb, what in clauses.items() if what)
         if not steps:
             return "None is needed: the target is recoverable as it is."
         return f"{'assumption' if self.is_assumption else 'data':10}  {steps}"

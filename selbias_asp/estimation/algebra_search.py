@@ -40,6 +40,10 @@ def descend(
     return point if violations.max() < _TOLERANCE else None
 
 
+def _bounds(model: Likelihood) -> Bounds | None:
+    return Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None
+
+
 def _sequential_quadratic(
     model: Likelihood, objective: Objective, slack: Slack, start: Floats
 ) -> Floats | None:
@@ -57,7 +61,7 @@ def _sequential_quadratic(
             start,
             jac=True,
             method="SLSQP",
-            bounds=Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None,
+            bounds=_bounds(model),
             constraints=constraints,
             options={"maxiter": 150, "ftol": 1e-8 * max(1, abs(objective(start)[0]))},
         )
@@ -90,7 +94,7 @@ def _augmented_lagrangian(
             point,
             jac=True,
             method="L-BFGS-B",
-            bounds=Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None,
+            bounds=_bounds(model),
             options={"maxiter": 500, "ftol": 1e-12, "gtol": 1e-5},
         ).x
         gap, short = model.imbalance(point), np.maximum(-slack(point)[0], -unequal / penalty)

@@ -46,9 +46,9 @@ Failure = Misplaced | Missing | Unseparated | Uncollapsible
 
 
 class Criteria:
-    def __init__(self, problem: Problem, dag: Dag | None = None) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.dag = dag or Dag(problem.graph)
+        self.dag = Dag(problem.graph)
         self.x, self.y, self.s = problem.exposure, problem.outcome, problem.selected
 
     @cached_property
@@ -108,10 +108,17 @@ class Criteria:
         if problem.target is Target.ODDS_RATIO:
             best = self.best_z(problem.given)
         elif problem.target is Target.CONDITIONAL:
-            best = self.carriers(self.x + problem.given) & self.nearby
+            best = self.best_screen(problem.given)
         else:
             best = self.candidates & self.nearby
         return best.union(problem.required)
+
+    def best_candidate_is_valid(self) -> bool:
+        return self.failure(self.best_candidate()) is None
+
+    def best_screen(self, context: Iterable[str]) -> frozenset[str]:
+        """The Z that recovers P(y | x, context) if any does: all that the table offers nearby."""
+        return self.carriers([*self.x, *context]) & self.nearby
 
     def best_z(self, context: Collection[str]) -> frozenset[str]:
         """The measured ancestors of selection, less those of the base that cannot be collapsed."""

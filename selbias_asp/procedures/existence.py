@@ -28,7 +28,7 @@ class Existence:
     def holds(self, route: Route, *, may_drop: bool = False) -> bool:
         criteria = self.criteria
         if route is Route.ADJUSTMENT:
-            return criteria.failure(criteria.best_candidate()) is None
+            return criteria.best_candidate_is_valid()
         if route is Route.COLLAPSING:
             contexts = self._after_dropping(self._contexts()) if may_drop else self._contexts()
             return any(map(self._collapsible, contexts))
@@ -77,8 +77,7 @@ class Existence:
         averaged = problem.target is Target.EFFECT and context != set(problem.given)
         if averaged and not context <= criteria.table:
             return False
-        z = criteria.carriers([*criteria.x, *context]) & criteria.nearby
-        return criteria.conditioning_failure(context, z) is None
+        return criteria.conditioning_failure(context, criteria.best_screen(context)) is None
 
     def _anchored(self, context: frozenset[str], route: Route) -> bool:
         criteria, dag = self.criteria, self.criteria.dag

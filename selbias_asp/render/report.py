@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
-from ..names import braced, joined, listed
+from ..names import braced, in_words, joined, listed
 from ..query import Target
 from ..results import Check, Result, Verdict
 from ..witness import Route, Witness
@@ -56,7 +56,7 @@ def witness_rows(witness: Witness) -> list[tuple[str, str]]:
 
 
 def closing_rows(result: Result) -> list[tuple[str, str]]:
-    checked = listed_words(result.confirmed_by) or "nothing: not cross-checked"
+    checked = in_words(result.confirmed_by) or "nothing: not cross-checked"
     return [*(("Note", note) for note in result.notes), ("Confirmed by", checked)]
 
 
@@ -82,11 +82,6 @@ def check_heading(check: Check) -> str:
 def check_text(check: Check) -> str:
     notes = [("Note", note) for note in check.notes]
     return _block(check_heading(check), check.reason, check.witness, notes)
-
-
-def listed_words(phrases: Iterable[str]) -> str:
-    *most, last = [*phrases] or [""]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:
