@@ -22,7 +22,7 @@ from ..text.messages import Note, option, spelt
 from ..text.names import listed, nearest, shown
 from .advice import advised
 from .comparison import WeightPlan
-from .fitting.formulas import names_in
+from .fitting.formulas import formula_names
 from .settings import Settings
 from .wave_planning import what_is_unrecorded, witness_for
 
@@ -297,7 +297,7 @@ def plan_models(
 
 
 def _variables(study: Study, formula: ChosenFormula, text: str, model: str) -> set[str]:
-    names, measured = names_in(text), formula.query.measured or ()
+    names, measured = formula_names(text), formula.query.measured or ()
     for name in sorted(names.difference(measured)):
         guess = nearest(name, measured)
         hint = f" Did you mean {guess!r}?" if guess else ""

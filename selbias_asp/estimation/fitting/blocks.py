@@ -23,7 +23,7 @@ def blocks(design: Floats) -> Iterator[tuple[slice, Floats]]:
         yield rows, design[rows].astype(float, copy=False)
 
 
-def times(design: Floats, coefficients: Floats) -> Floats:
+def matrix_times(design: Floats, coefficients: Floats) -> Floats:
     """``design @ coefficients``."""
     product = np.empty((*coefficients.shape[1:], len(design)))
     for rows, block in blocks(design):
@@ -31,7 +31,7 @@ def times(design: Floats, coefficients: Floats) -> Floats:
     return product.T
 
 
-def sums(design: Floats, values: Floats) -> Floats:
+def transpose_times(design: Floats, values: Floats) -> Floats:
     """``design.T @ values``."""
     return np.asarray(sum(block.T @ values[rows] for rows, block in blocks(design)))
 

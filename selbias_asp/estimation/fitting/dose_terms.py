@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ...data.columns import Column, Floats, label
 from ...text.names import shown
-from .terms import MOST_DESIGN_CELLS, Term, plain_values, product, product_name, spline
+from .terms import MOST_DESIGN_CELLS, Term, interactions, plain_values, product_name, spline
 
 _EVENTS_FOR_A_TERM = 4
 _MOST_CURVE_TERMS, _MOST_TERMS = 24, 80
@@ -39,7 +39,7 @@ def dose_terms(
         if column.is_continuous
     ]
     wanted += [
-        Term(product_name([dose, each]), product(plain[dose], plain[each])) for each in others
+        Term(product_name([dose, each]), interactions(plain[dose], plain[each])) for each in others
     ]
     room -= sum(term.width for term in terms) + sum(plain[each].shape[1] for each in others)
     for term in wanted:
@@ -49,7 +49,9 @@ def dose_terms(
     bends = spline(dose, people, 3)
     for each in others:
         if (width := 3 * plain[each].shape[1]) <= room / 2:
-            terms.append(Term(f"spline({name}, 3):{shown(each.name)}", product(bends, plain[each])))
+            terms.append(
+                Term(f"spline({name}, 3):{shown(each.name)}", interactions(bends, plain[each]))
+            )
             room -= width
     names = {name, *(term.name for term in terms)}
     return terms + [

@@ -38,7 +38,7 @@ def _first_line(error: Exception) -> str:
     return str(error).partition("\n")[0].rstrip(".")
 
 
-def names_in(formula: str) -> set[str]:
+def formula_names(formula: str) -> set[str]:
     """The names that a formula's right side reads, those in ``Q("...")`` included."""
     names: set[str] = set()
     for factor in (factor for term in _right_side(formula) for factor in term.factors):

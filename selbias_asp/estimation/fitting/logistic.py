@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from ...data.columns import Floats
 from ...deadline import Deadline
-from .blocks import blocks, squares, times
+from .blocks import blocks, matrix_times, squares
 
 _RIDGE = 1e-10
 _MOST_STEPS = 50
@@ -77,7 +77,7 @@ def fit_logistic(
         step = inverse @ gradient
         if gradient @ step < max(tolerance, _SETTLED * mass.mean()):
             coefficients = coefficients + step
-            chance = chances(times(design, coefficients))
+            chance = chances(matrix_times(design, coefficients))
             break
         for _ in range(_MOST_HALVINGS):
             deadline.check()

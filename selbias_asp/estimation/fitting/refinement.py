@@ -14,17 +14,17 @@ from ...data.counts import quotient
 from ...deadline import Deadline
 from ...text.names import shown
 from ..uncertainty.sampling import Sampling
-from .blocks import reach, sums, times
+from .blocks import matrix_times, reach, transpose_times
 from .logistic import inverse_information
 from .terms import (
     EVENTS_FOR_A_TERM,
     MOST_DESIGN_CELLS,
     Term,
     indicators,
+    interactions,
     is_ordered,
     may_be_codes,
     plain_values,
-    product,
     product_name,
     spline,
 )
@@ -84,8 +84,8 @@ class Lack:
         """The robust score test: are the residuals balanced on these columns?"""
         values = values[: len(self.design)]
         whole = np.einsum("i,ij,ij->j", self.variance, values, values)
-        explained = self.inverse @ sums(self.design, values * self.weight[:, None])
-        left = values - times(self.design, explained)
+        explained = self.inverse @ transpose_times(self.design, values * self.weight[:, None])
+        left = values - matrix_times(self.design, explained)
         scale = 1 / np.sqrt(np.where(whole > 0, whole, np.inf))
         score = self.residual @ left * scale
         left *= np.sqrt(self.variance)[:, None]
@@ -170,7 +170,7 @@ def _candidates(
 
     def crossed(name: str, among: Sequence[Column], width: int, choices: float = 1) -> _Candidate:
         def build() -> Term:
-            return Term(name, reduce(product, (curve(column, width) for column in among)))
+            return Term(name, reduce(interactions, (curve(column, width) for column in among)))
 
         return name, (build, choices)
 

@@ -127,7 +127,7 @@ def _joint_terms(
     for pair in combinations(columns, 2):
         fits = plain[pair[0]].shape[1] * plain[pair[1]].shape[1] <= room
         if fits and (not is_saturated or any(column.is_continuous for column in pair)):
-            yield Term(product_name(pair), product(plain[pair[0]], plain[pair[1]]))
+            yield Term(product_name(pair), interactions(plain[pair[0]], plain[pair[1]]))
 
 
 def product_name(columns: Sequence[Column]) -> str:
@@ -141,7 +141,7 @@ def plain_values(column: Column, people: Floats) -> Floats:
     return centred
 
 
-def product(first: Floats, second: Floats) -> Floats:
+def interactions(first: Floats, second: Floats) -> Floats:
     products: Floats = (first.T[:, None] * second.T).reshape(-1, len(first)).T
     return products
 

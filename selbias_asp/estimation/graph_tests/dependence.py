@@ -16,7 +16,7 @@ from ...errors import DataError
 from ...model.implications import Shape
 from ...text.messages import Note
 from ...text.names import listed, shown
-from ..fitting.terms import is_ordered, product
+from ..fitting.terms import interactions, is_ordered
 from ..uncertainty.sampling import Sampling
 from .residuals import Smoother, local_fit, polynomials, smooth_fit, with_own_curves
 
@@ -111,11 +111,11 @@ def _measured(
     one, other = (_orthonormal(each, mass) for each in left)
     if not one.size or not other.size or cells.people @ kept < _FEWEST_PEOPLE / 2:
         return None
-    products = product(one, other)
+    products = interactions(one, other)
     # The products' own spread misses a rare combination that happens to be absent, and the product
     # of the two spreads rests on a model. The larger of them is safe.
     spreads = [(each**2 / kept[:, None]) for each in (one, other)]
-    expected = product(*((each - fit.residuals(each)).clip(0) for each in spreads))
+    expected = interactions(*((each - fit.residuals(each)).clip(0) for each in spreads))
     scaled = products * np.sqrt(cells.squares / kept)[:, None]
     seen = scaled.T @ scaled
     variances = np.maximum(np.diag(seen), (cells.squares * kept) @ expected)

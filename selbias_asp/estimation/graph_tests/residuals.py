@@ -10,7 +10,7 @@ from scipy import special
 from ...data.cells import Cells
 from ...data.columns import Column, Floats, Integers
 from ...data.groups import Groups, group_rows
-from ..fitting.terms import Term, basis, flexible_terms, is_ordered, may_be_codes, product
+from ..fitting.terms import Term, basis, flexible_terms, interactions, is_ordered, may_be_codes
 
 _PEOPLE_IN_A_STRATUM = 10
 _MOST_LEVELS_AS_TERMS = 30
@@ -92,7 +92,7 @@ def with_own_curves(fit: Smoother, leads: Floats, size: float) -> Smoother:
     degree = 2 if size < 150 else 4 if size < 1000 else 7
     predicted = (leads - fit.residuals(leads)).round(9)
     first, second = (polynomials(_as_column(each), fit.mass, degree) for each in predicted.T)
-    return fit.widened(np.hstack([first, second, product(first[:, :1], second[:, :1])]))
+    return fit.widened(np.hstack([first, second, interactions(first[:, :1], second[:, :1])]))
 
 
 def local_fit(cells: Cells, given: Sequence[Column], fit: Smoother, leads: Floats) -> Smoother:
@@ -109,7 +109,7 @@ def local_fit(cells: Cells, given: Sequence[Column], fit: Smoother, leads: Float
             break
     curves = [polynomials(column, cells.mass, 3) for column in ordered[:_MOST_COLUMNS_CROSSED]]
     for pair in combinations(curves, 2):
-        wider = fit.widened(product(*pair))
+        wider = fit.widened(interactions(*pair))
         if _is_better(cells, fit, wider, leads):
             fit = wider
     fit = with_own_curves(fit, leads, size)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.columns import Column, Floats, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from ..results.parts import WaveWeights
-from ..uncertainty.influence import share
 from .iterated import Estimator, Pass
 
 _ARM_NAMES = ("exposed", "unexposed")
@@ -27,7 +27,7 @@ def balance_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
             population, selected = (
                 estimator.standing[0][at] | estimator.standing[1][at] for at in (k, k + 1)
             )
-            weight = pool.mass * share(found.weights[k + 1], found.weights[k])
+            weight = pool.mass * quotient(found.weights[k + 1], found.weights[k])
             for name in step.history:
                 contrasts.setdefault(name, {})["population"] = (selected, population, weight)
     levels = sample.groups(plan.by)
@@ -107,7 +107,7 @@ def differences(column: Column, by: Groups, masses: Floats) -> tuple[Any, ...]:
         means = cells.sum(masses)[is_shown] / totals[stratum]
         variances = means * (1 - means)
     spread = np.sqrt(np.maximum(variances[:, :2].mean(axis=1), 0))
-    before, after = (share(means[:, k] - means[:, k + 1], spread) for k in (0, 2))
+    before, after = (quotient(means[:, k] - means[:, k + 1], spread) for k in (0, 2))
     return stratum, level, before, after
 
 

@@ -12,11 +12,11 @@ from scipy import linalg, sparse
 
 from ...data.cells import Cells
 from ...data.columns import Floats
+from ...data.counts import quotient
 from ...data.surveys import Survey
 from ...deadline import Deadline
 from ...errors import DataError
 from ..fitting.tilting import Features, tilt
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling
 from ..uncertainty.weights import under_weights
 from .constraints import MarginConstraint
@@ -82,7 +82,7 @@ class Calibration:
         tilted: Floats = self._tilted(mass, shares) * self.unweighted.people.sum()
         if self.strata is None:
             return tilted
-        return mass * share(self.strata.spread(tilted), self.strata.spread(mass))
+        return mass * quotient(self.strata.spread(tilted), self.strata.spread(mass))
 
     @cached_property
     def _asked(self) -> list[Floats]:
@@ -122,8 +122,8 @@ class Calibration:
         tilted = self._tilted(mass, self.shares)
         if (strata := self.strata) is not None:
             whole = strata.spread(by_weight)
-            direct = by_weight - whole * share(mass, strata.spread(mass))
-            by_weight = whole * share(tilted, strata.spread(tilted))
+            direct = by_weight - whole * quotient(mass, strata.spread(mass))
+            by_weight = whole * quotient(tilted, strata.spread(tilted))
         # A mean ignores the scale of the weights, so the features need no constant among them.
         slopes = self._inverse @ (self.cells.sum(by_weight) @ values)
         left = by_weight - tilted * (values @ slopes)[self.cells.of]

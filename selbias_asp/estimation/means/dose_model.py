@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from ...data.columns import Column, Floats, Integers
+from ...data.counts import quotient
 from ...deadline import Deadline
 from ..comparison import Comparison, WeightPlan
 from ..fitting.dose_terms import dose_terms
-from ..uncertainty.influence import Influenced, share
+from ..uncertainty.influence import Influenced
 from ..uncertainty.sampling import Sampling
 from .iterated import widened_residual
 from .models import Prediction, Regression
@@ -53,7 +54,7 @@ class DoseModel:
         """The means with their influence, and the effective number of people behind each."""
         pool, extended, by = self.pool, self.extended, self.by
         values, fit = self.run(pool.mass)
-        part, own = share(pool.mass, by.spread(pool.mass)), np.arange(len(pool))
+        part, own = quotient(pool.mass, by.spread(pool.mass)), np.arange(len(pool))
         sampling = Sampling(extended.people, extended.survey)
         levels = extended.groups(self.model.within).of
         influence, sizes = [], []
@@ -65,7 +66,7 @@ class DoseModel:
             residual = widened_residual(extended.outcome, fit, centre, 1, of_cluster)
             derivative = (pulled * residual)[own] + part * (fit.predicted[copies] - centre[own])
             influence.append(derivative / pool.people)
-            sizes.append(share(by.sum(pulled[own]) ** 2, by.sum(pulled[own] ** 2 / pool.people)))
+            sizes.append(quotient(by.sum(pulled[own]) ** 2, by.sum(pulled[own] ** 2 / pool.people)))
         places = np.tile(own, 2), np.append(2 * by.of, 2 * by.of + 1)
         matrix = sparse.csc_array((np.concatenate(influence), places))
         return Influenced(values, matrix, pool.people, survey=pool.survey), np.column_stack(sizes)

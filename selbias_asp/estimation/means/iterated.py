@@ -14,12 +14,13 @@ import numpy as np
 from scipy import sparse
 
 from ...data.columns import Floats, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups
 from ...errors import DataError
 from ...text.names import shown
 from ..comparison import ARMS, Comparison, WeightPlan
 from ..settings import Settings
-from ..uncertainty.influence import Influenced, share
+from ..uncertainty.influence import Influenced
 from ..uncertainty.sampling import Sampling
 from .models import CellMeans, Prediction, Regression
 from .pool import pool_rows
@@ -220,7 +221,7 @@ class Estimator:
                 chain.append((response, fit))
                 response = fit.predicted
             weight = weights[self._averaged_at] * standing[self._averaged_at]
-            mean = share(self.by.sum(weight * response), self.by.sum(weight))
+            mean = quotient(self.by.sum(weight * response), self.by.sum(weight))
             values.append(np.where(self.by.sum(weights[-1] * standing[-1]) > 0, mean, np.nan))
             fits.append(chain)
         return Pass(np.column_stack(values)[:-1], weights, is_truncated, decided, fits)
@@ -291,7 +292,7 @@ class Estimator:
             widening[:] += pulled * (widened - residual)
 
         weight = found.weights[at] * self.standing[side][at] * wanted
-        pulled = share(weight, self.by.spread(weight))
+        pulled = quotient(weight, self.by.spread(weight))
         response = chain[-1][1].predicted if chain else pool.outcome
         power = 1 if self.decisions and not chain and not self.is_exact else 0.5
         sampling = Sampling(pool.people, pool.survey)
@@ -361,5 +362,5 @@ def _factor(decision: Decision, chance: Floats) -> tuple[Floats, Floats]:
     slope = np.where(decision.failing, 1, -1) * is_weighted / own
     if decision.is_odds:
         against = np.where(1 - chance > _LEAST_CHANCE, 1 - chance, 0)
-        return np.where(is_weighted, against / own, 1), share(slope, against)
+        return np.where(is_weighted, against / own, 1), quotient(slope, against)
     return np.where(is_weighted, 1 / own, 1), slope

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from ...data.columns import Column, Floats, Integers, Mask
+from ...data.counts import quotient
 from ...deadline import Deadline
 from ...text.names import listed
-from ..fitting.blocks import reach, sums, times
+from ..fitting.blocks import matrix_times, reach, transpose_times
 from ..fitting.clustered_terms import default_terms
 from ..fitting.formulas import formula_terms
 from ..fitting.logistic import chances, fit_logistic, inverse_information
 from ..fitting.refinement import Lack, missing_term
 from ..fitting.terms import Term, basis, widened, written
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling
 from .pool import Pool
 
@@ -59,7 +59,7 @@ class CellMeans:
 
     def fit(self, response: Floats, mass: Floats) -> Prediction:
         cells, mass = self.cells, mass * self.fitted
-        part = share(mass, cells.spread(mass))
+        part = quotient(mass, cells.spread(mass))
         return Prediction(
             cells.spread(part * response),
             part / self.pool.people,
@@ -149,8 +149,8 @@ class Regression:
                 self.deadline.check()
                 rows, size, design = each.piece.rows, each.piece.size, each.piece.design
                 if (pulled := by_prediction[rows]).any():
-                    direction = each.inverse @ sums(design, pulled * each.slope)
-                    by_response[rows[:size]] = times(design[:size], direction)
+                    direction = each.inverse @ transpose_times(design, pulled * each.slope)
+                    by_response[rows[:size]] = matrix_times(design[:size], direction)
             return by_response * mass
 
         return Prediction(predicted, leverage, pull)
@@ -189,7 +189,7 @@ class Regression:
         fit = fit_logistic(
             design, response, mass, self.deadline, penalty=penalty, start=start, tolerance=tolerance
         )
-        others = chances(times(piece.design[piece.size :], fit.coefficients))
+        others = chances(matrix_times(piece.design[piece.size :], fit.coefficients))
         mean = np.append(fit.chance, others)
         solved = _Solution(piece, mean, mean * (1 - mean), fit.inverse, fit.coefficients)
         if self.gives_weights and self.formula is None:
@@ -239,7 +239,9 @@ class Regression:
 def _least_squares(piece: _Piece, response: Floats, mass: Floats) -> _Solution:
     design, centre = piece.design[: piece.size], response[0]
     inverse = inverse_information(design, mass, 1e-12 * (mass.sum() or 1))
-    mean = centre + times(piece.design, inverse @ sums(design, mass * (response - centre)))
+    mean = centre + matrix_times(
+        piece.design, inverse @ transpose_times(design, mass * (response - centre))
+    )
     # A row far from all the fitted ones could otherwise be given any value at all.
     margin = _FURTHEST_PREDICTION * np.ptp(response)
     bounded = np.clip(mean, response.min() - margin, response.max() + margin)
@@ -255,7 +257,7 @@ def _damp_surprises(
     """
     rows = np.flatnonzero(np.abs(response - solved.mean) > 1 - _SURPRISING)
     far, average = solved.piece.design[rows], coefficients[0]
-    distance = times(far, coefficients) - average
+    distance = matrix_times(far, coefficients) - average
     is_outward = (distance > 0) == (solved.mean[rows] > 0.5)
     damping = np.maximum(is_outward * person * reach(far, solved.inverse), 1) ** -0.5
     solved.mean[rows] = chance = chances(average + damping * distance)
@@ -304,7 +306,7 @@ def _events(response: Floats, mass: Floats, people: Floats) -> float:
     """The effective size of the rarer class; for other responses, half that of all the rows."""
 
     def effective(rows: Mask) -> float:
-        return float(share(mass[rows].sum() ** 2, (mass[rows] ** 2 / people[rows]).sum()))
+        return float(quotient(mass[rows].sum() ** 2, (mass[rows] ** 2 / people[rows]).sum()))
 
     if np.ptp(response) == 0:
         return 0

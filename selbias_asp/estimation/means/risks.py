@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from ...data.columns import Floats, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from ...text.messages import Note
 from ..analysis import Analysis
@@ -20,7 +21,6 @@ from ..results.values import Estimate
 from ..settings import Method, Settings
 from ..uncertainty import intervals
 from ..uncertainty.contrasts import RISKS
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling
 from .methods import Means, recover_means
 
@@ -87,7 +87,7 @@ def _measures(
 ) -> list[dict[str, Measure]]:
     arms = comparison.arms(by)
     squares = arms.sum(means.implied**2 / comparison.sample.people)
-    sizes = share(arms.sum(means.implied) ** 2, squares)[:-1].reshape(-1, 2)
+    sizes = quotient(arms.sum(means.implied) ** 2, squares)[:-1].reshape(-1, 2)
     measure = intervals.risk_measures if comparison.is_binary else intervals.mean_measures
     has_intervals = _has_spread(comparison, by) & gives_intervals(comparison, settings)
     return [
@@ -127,7 +127,7 @@ def weighting_of(
 ) -> Weighting:
     """Weights per person, with a mean of 1 in each arm: the scale that the means ignore."""
     sample, arms, compared = comparison.sample, comparison.arms(by), comparison.arm >= 0
-    weight = mass / sample.people * share(arms.spread(sample.people), arms.spread(mass))
+    weight = mass / sample.people * quotient(arms.spread(sample.people), arms.spread(mass))
     weight, people = weight[compared], sample.people[compared]
     per_row = np.full(len(index), np.nan)
     per_row[sample.rows[compared]] = weight
@@ -144,7 +144,7 @@ def _pooled(
     usable = ~np.isnan(estimated.values).any(axis=1)
     by = comparison.sample.groups(plan.by)
     shares = comparison.arms(by).sum(means.mass)[:-1].reshape(-1, 2)
-    sizes = shares * share(by.sum(comparison.sample.people), shares.sum(axis=1))[:, None]
+    sizes = shares * quotient(by.sum(comparison.sample.people), shares.sum(axis=1))[:, None]
     exposed, unexposed = sizes[usable].T[..., None]
 
     def cells(risks: Floats) -> Floats:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.columns import Column, Floats, Integers, Mask, label
+from ...data.counts import quotient
 from ...errors import DataError
 from ...text.names import listed, shown
 from ..comparison import ARMS
-from ..uncertainty.influence import share
 from .iterated import Estimator, Pass
 from .pool import Pool
 
@@ -135,7 +135,7 @@ def _chance(estimator: Estimator, found: Pass, k: int, cover: Cover) -> Floats:
     row = cover.rows[cover.present.argmax()]
     for decision, fit in zip(estimator.decisions, found.decided, strict=True):
         if decision.step == k and decision.passing[row]:
-            return share(fit.predicted, 1 - fit.predicted) if decision.is_odds else fit.predicted
+            return quotient(fit.predicted, 1 - fit.predicted) if decision.is_odds else fit.predicted
         if decision.step == k and decision.failing[row]:
             return 1 - fit.predicted
     raise AssertionError("Every row that passes a step has a decision.")

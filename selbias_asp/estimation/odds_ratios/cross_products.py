@@ -7,14 +7,14 @@ and unexposed non-cases. The second axis is the stratum.
 import numpy as np
 
 from ...data.columns import Floats
-from ..uncertainty.influence import share
+from ...data.counts import quotient
 
 
 def cross_products(cells: Floats) -> tuple[Floats, Floats]:
     """Each stratum's part of the Mantel-Haenszel numerator, and of the denominator."""
     a, b, c, d = cells
     total = cells.sum(axis=0)
-    return share(a * d, total), share(b * c, total)
+    return quotient(a * d, total), quotient(b * c, total)
 
 
 def cross_product_slopes(cells: Floats) -> tuple[Floats, Floats]:
@@ -22,6 +22,6 @@ def cross_product_slopes(cells: Floats) -> tuple[Floats, Floats]:
     a, b, c, d = cells
     total, zero, (above, below) = cells.sum(axis=0), np.zeros(a.shape), cross_products(cells)
     return (
-        share(np.array([d, zero, zero, a]) - above, total),
-        share(np.array([zero, c, b, zero]) - below, total),
+        quotient(np.array([d, zero, zero, a]) - above, total),
+        quotient(np.array([zero, c, b, zero]) - below, total),
     )

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from ...data.columns import Floats, Integers
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from ..results.parts import Homogeneity
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling
 from .cross_products import cross_products
 from .mantel_haenszel import TwoByTwos, sato_variance
@@ -100,8 +100,8 @@ def _tarone(cells: Floats, groups: Groups) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         fitted, variance = _expected(cells, (above / below)[groups.of])
     excess = cells[0] - fitted
-    correction = share(groups.sum(excess) ** 2, groups.sum(variance))
-    statistic: Floats = share(excess**2, variance).sum(axis=0) - correction.sum(axis=0)
+    correction = quotient(groups.sum(excess) ** 2, groups.sum(variance))
+    statistic: Floats = quotient(excess**2, variance).sum(axis=0) - correction.sum(axis=0)
     return np.maximum(statistic, 0)
 
 
@@ -134,7 +134,7 @@ def _simulate(cells: Floats, ratio: Floats, generator: np.random.Generator) -> F
 def _wald(tables: TwoByTwos, units: Groups, sharing: Integers, blank: Homogeneity) -> Homogeneity:
     """For weights or a survey. `sharing[u]` numbers the units that should have one odds ratio."""
     ratio, variance = tables.pooled(units)
-    effective = share(units.sum(tables.cells.T) ** 2, units.sum(tables.squares.T))
+    effective = quotient(units.sum(tables.cells.T) ** 2, units.sum(tables.squares.T))
     keep = (effective.min(axis=1) >= _FEWEST_IN_A_WEIGHTED_CELL) & np.isfinite(variance)
     if tables.rows:
         keep &= tables.rows.has_spread(tables.informative, units)

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...data.cells import Kind
 from ...data.columns import Floats, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from ..results.parts import Measure
-from ..uncertainty.influence import share
 from ..uncertainty.intervals import ratio_limits
 from .cross_products import cross_product_slopes, cross_products
 from .surveyed_tables import TableRows
@@ -28,7 +28,7 @@ def sato_variance(cells: Floats) -> Floats:
     """Times ψ, the variance of each stratum's numerator − ψ × denominator (Sato 1990)."""
     a, b, c, d = cells
     above, below = cross_products(cells)
-    return share((b + c + 1) * above + (a + d + 1) * below, cells.sum(axis=0))
+    return quotient((b + c + 1) * above + (a + d + 1) * below, cells.sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class TwoByTwos:
                 of_above, of_below = cross_product_slopes(self.cells)
                 slopes = of_above - ratio[groups.of] * of_below
                 return ratio, groups.sum((slopes**2 * self.squares).sum(axis=0)) / above**2
-            p, q = share(a + d, total), share(b + c, total)
+            p, q = quotient(a + d, total), quotient(b + c, total)
             variance = (
                 groups.sum(p * r) / above**2
                 + groups.sum(p * s + q * r) / (above * below)
@@ -92,7 +92,7 @@ class TwoByTwos:
         with np.errstate(invalid="ignore"):
             low, high = ratio_limits(ratio, np.sqrt(variance), confidence, freedom)
         # With weights, each stratum is seen at its effective size.
-        effective = self.cells * share(self.cells.sum(axis=0), self.squares.sum(axis=0) * effect)
+        effective = self.cells * quotient(self.cells.sum(axis=0), self.squares.sum(axis=0) * effect)
         for value, cells in ((np.inf, effective), (0, effective[[1, 0, 3, 2]])):
             if (chosen := ratio == value).any():
                 strata = chosen[groups.of] & self.informative

@@ -9,13 +9,13 @@ from scipy import special
 
 from ...data.cells import Cells
 from ...data.columns import Floats, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups
 from ...deadline import Deadline
 from ..fitting.blocks import squares
 from ..fitting.logistic import chances, fit_logistic
 from ..fitting.terms import Term, basis, require_room
 from ..results.parts import Measure
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling, t_quantile
 from .conditional_logistic import ConditionalLogistic
 
@@ -141,7 +141,7 @@ class OutcomeModel:
         weight = (self.mass * fit.chance * (1 - fit.chance))[:, None]
         if self.sets is not None:
             # Only a whole set's score is free of the level at which its rows are measured.
-            part = share(weight, self.sets.spread(weight))
+            part = quotient(weight, self.sets.spread(weight))
             design, directions = (v - self.sets.spread(part * v) for v in (design, directions))
         inverse = np.linalg.pinv(design.T @ (design * weight), hermitian=True)
         own = np.einsum("ij,ij->i", design @ inverse, design) * weight[:, 0] / sampling.people
@@ -152,7 +152,7 @@ class OutcomeModel:
             back = units.sum(design * pulled[:, None])
             drawn = np.einsum("ij,ij->i", back @ inverse, back) / sampling.copies
             parts = units.sum(pulled * direction)
-            leverage = share(drawn, parts)
+            leverage = quotient(drawn, parts)
             is_hidden[k] = parts @ (leverage > 0.99) > _MOST_HIDDEN * parts.sum()
             leverage = sampling.beyond_even(leverage[units.of])
             influence[:, k] /= np.sqrt(1 - np.minimum(np.maximum(leverage, own), _MOST_LEVERAGE))

@@ -19,8 +19,8 @@ from ..fitting.terms import (
     EVENTS_FOR_A_TERM,
     Term,
     indicators,
+    interactions,
     is_ordered,
-    product,
     quantiles,
     require_room,
     spline,
@@ -69,7 +69,7 @@ class _Finer:
                 parts.append(Term(f"spline({name}, {values.shape[1]})", values))
             else:
                 parts.append(Term(f"C({name})", indicators(column)))
-        values = reduce(product, (part.values for part in parts))
+        values = reduce(interactions, (part.values for part in parts))
         return Term(":".join(part.name for part in parts), values)
 
     def p_value(self, model: OutcomeModel, fit: OutcomeFit) -> float:

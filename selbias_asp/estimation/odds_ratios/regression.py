@@ -10,7 +10,7 @@ from ...errors import DataError
 from ...text.messages import Note
 from ...text.names import listed, shown
 from ..fitting.logistic import fit_logistic
-from ..fitting.terms import Term, indicators, product, spline, written
+from ..fitting.terms import Term, indicators, interactions, spline, written
 from ..results.parts import Homogeneity, Stratum, strata_of
 from ..results.values import Estimate
 from .exposure_contrasts import ExposureTerm, curve_contrasts, level_contrasts, unit_contrast
@@ -187,7 +187,7 @@ def _product_tests(
             continue
         if allowed.size:
             fit = model.fit(allowed, fit.design)
-        allowed = product(exposure, modifiers)
+        allowed = interactions(exposure, modifiers)
         yield _if_sampled(model, by_score(blank, *model.score(fit, allowed)))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from ...data.columns import Floats, Integers, Mask
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
-from ..uncertainty.influence import share
 from ..uncertainty.sampling import Sampling
 from .cross_products import cross_product_slopes, cross_products
 
@@ -33,7 +33,9 @@ class TableRows:
         totals = groups.sum(products.T).T
         totals = np.where(totals.all(axis=0), totals, 0)
         above, below = (slopes[self.cell, self.table] for slopes in cross_product_slopes(cells))
-        linear = self.weight * (share(above, totals[0, group]) - share(below, totals[1, group]))
+        linear = self.weight * (
+            quotient(above, totals[0, group]) - quotient(below, totals[1, group])
+        )
 
         within = sampling.people / sampling.copies[units.of]
         pieces = group_rows([units.of, self.table], len(group))
@@ -42,7 +44,7 @@ class TableRows:
         lost = products[:, table] - cross_products(np.maximum(cells[:, table] - own.T, 0))
         parts = group_rows([units.of, group], len(group))
         lost = Groups(parts.of[pieces.first], parts.count).sum(lost.T).T
-        of_above, of_below = share(lost, totals[:, group[parts.first]])
+        of_above, of_below = quotient(lost, totals[:, group[parts.first]])
         moved = (of_above - of_below) / np.maximum(1 - (of_above + of_below) / 2, 0.25)
         lacking = moved[parts.of] * sampling.kept - parts.spread(linear * within)
         entries = linear + lacking / parts.spread(within), (np.arange(len(group)), group)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ...data.cells import UnmatchedError
 from ...data.columns import Floats, Integers
+from ...data.counts import quotient
 from ...data.groups import group_rows
 from ...data.surveys import Survey
 from ...errors import DataError
@@ -20,12 +21,12 @@ from ..comparison import ARMS, Comparison, WeightPlan
 from ..means.pool import Pool, pool_rows
 from ..results.values import Estimate
 from ..settings import Settings
-from ..uncertainty.influence import Influenced, share
+from ..uncertainty.influence import Influenced
 from ..uncertainty.sampling import Sampling
 
 MOST_STRATA = 500
 _MOST_LEVERAGE = 0.75
-Answer = Evaluated | EmptyCellError
+_ValueOrGap = Evaluated | EmptyCellError
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class _Phantoms:
         column, people = pool.columns[outcome], pool.people * pool.in_sample
         sizes, mix = cells.sum(people), np.bincount(column.codes, people) / people.sum()
         cell, level = np.nonzero(np.outer(sizes, mix) * is_needed)
-        weights = share(cells.sum(pool.mass * pool.in_sample), sizes)[cell]
-        widening = np.sqrt(1 + share(np.ones(cells.count), sizes - 0.5))
+        weights = quotient(cells.sum(pool.mass * pool.in_sample), sizes)[cell]
+        widening = np.sqrt(1 + quotient(np.ones(cells.count), sizes - 0.5))
         like = np.zeros(cells.count, dtype=np.intp)
         like[cells.of[pool.in_sample]] = np.flatnonzero(pool.in_sample)
         of_pool = np.where(pool.in_sample & is_needed, widening[cells.of], 1)
@@ -112,7 +113,7 @@ class PlugIn:
                 {x: arms[1], y: str(start.outcome.reference)},
             )
 
-    def _evaluated(self, times: Floats, phantoms: bool = False) -> list[Answer]:
+    def _evaluated(self, times: Floats, phantoms: bool = False) -> list[_ValueOrGap]:
         """Stratum by stratum, with each row counted so many times."""
         real, witness = self.cells.sum(self.pool.mass * times[: len(self.pool)]), self.witness
         mass = np.append(real, self.phantoms.people * self.phantoms.weights * phantoms)
@@ -122,7 +123,7 @@ class PlugIn:
         }
         evaluator = Evaluator(counted | self.scores, self.reference)
 
-        def at(cell: dict[str, str]) -> Answer:
+        def at(cell: dict[str, str]) -> _ValueOrGap:
             self.deadline.check()
             try:
                 if witness.any_level:
@@ -135,7 +136,7 @@ class PlugIn:
         strata = (dict(self.sample.levels_at(row, witness.given)) for row in self.by.first)
         return [at(stratum | cell) for stratum in strata for cell in self.asked]
 
-    def _values(self, answers: list[Answer]) -> Floats:
+    def _values(self, answers: list[_ValueOrGap]) -> Floats:
         values = [each.value if isinstance(each, Evaluated) else np.nan for each in answers]
         by_stratum: Floats = np.reshape(values, (self.by.count, -1))
         return by_stratum * self.scale + self.shift
@@ -143,7 +144,7 @@ class PlugIn:
     def values(self, times: Floats) -> Floats:
         return self._values(self._evaluated(times))
 
-    def _influenced(self, answers: list[Answer]) -> Influenced:
+    def _influenced(self, answers: list[_ValueOrGap]) -> Influenced:
         pool, phantoms = self.pool, self.phantoms
         slopes = np.zeros((self.cells.count + len(phantoms.like), len(answers)))
         smoothed = self._evaluated(np.ones(len(pool)), phantoms=True)
@@ -158,7 +159,7 @@ class PlugIn:
             pool.mass * pool.in_sample,
         )
         leverage = Sampling(pool.people, pool.survey).leverage(
-            share(mass, arms.spread(mass)), arms.of
+            quotient(mass, arms.spread(mass)), arms.of
         )
         own = pool.mass / pool.people / np.sqrt(1 - leverage.clip(max=_MOST_LEVERAGE))
         weights = np.append(own, phantoms.weights) * phantoms.widening

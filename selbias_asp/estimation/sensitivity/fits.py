@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...data.columns import Floats, Mask
+from ...data.counts import quotient
 from ...deadline import Deadline
 from ...errors import DataError
 from ...text.messages import option
@@ -12,7 +13,6 @@ from ...text.names import listed, shown
 from ..comparison import ARMS
 from ..means.models import CellMeans, Prediction, Regression
 from ..means.pool import Pool
-from ..uncertainty.influence import share
 from .knowledge import Knowledge
 
 _LEAST_CHANCE = 1e-12
@@ -158,7 +158,7 @@ class ArmFitter:
         rows = pool.in_sample & (pool.arm == arm)
         self._require_overlap(arm, rows, chance)
         weight = rows * pool.mass / chance
-        weight *= share(levels.spread(pool.mass * pool.in_population), levels.spread(weight))
+        weight *= quotient(levels.spread(pool.mass * pool.in_population), levels.spread(weight))
         name = f"{shown(self.knowledge.comparison.outcome_name)} if {_ARM_NAMES[arm]}"
         fit = self._fit(name, pool.outcome, rows, weight)
         risk = np.where(fit.predicted > 1 - 1e-14, 1, fit.predicted.clip(0))

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import sparse, special
 
 from ...data.columns import Floats, Integers
+from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from ...errors import DataError
 from ...text.messages import option
 from ..means.pool import Pool
-from ..uncertainty.influence import Influenced, share
+from ..uncertainty.influence import Influenced
 from ..uncertainty.intervals import spreads
 from ..uncertainty.sampling import Sampling, t_quantile
 from .fits import ArmFit
@@ -91,7 +92,7 @@ class Layering:
         """Widened for each cluster's leverage."""
         levels, pulls = self.pool.groups(self.knowledge.plan.by), []
         for arm in self.arms:
-            pulled = share(arm.weight, levels.spread(arm.weight))
+            pulled = quotient(arm.weight, levels.spread(arm.weight))
             leverage = self._sampling.leverage(pulled, levels.of)
             pulls.append(arm.risk_pull / np.sqrt(1 - leverage.clip(max=0.99)))
         return pulls
@@ -148,12 +149,12 @@ class Layering:
         )
         (spread,) = spreads(found, sizes[None])
         if not self.is_modelled:
-            sizes = share(groups.sum(weights) ** 2, groups.sum(squares)).clip(1)
+            sizes = quotient(groups.sum(weights) ** 2, groups.sum(squares)).clip(1)
         effect = max(map(sampling.design_effect, on_risks.T))
         freedom = np.full(2, np.inf) if spread.survey_freedom is None else spread.survey_freedom
         leverage = weights * np.column_stack([arm.leverage[rows] for arm in self.arms])
         overall, present = leverage.sum(axis=0) / weights.sum(axis=0), groups.sum(weights)
-        noise = np.where(present > 0, share(groups.sum(leverage), present), overall).clip(0, 1)
+        noise = np.where(present > 0, quotient(groups.sum(leverage), present), overall).clip(0, 1)
         used = np.flatnonzero(np.diff(influence.indptr))
         return LayerErrors(
             sampling.covariance(influence[:, used]),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ...data.columns import Floats, Integers
-from ..uncertainty.influence import share
+from ...data.counts import quotient
 from ..uncertainty.intervals import Spread, contrast_limits, risk_measures, wilson
 from .scenarios import Layers, Scenario
 
@@ -95,8 +95,8 @@ class LayerErrors:
             replace(layers, risk=each.clip(0, 1)).cells(scenario.gamma) - own
             for each in (risk - step * (1 - risk), risk + step * risk)
         )
-        bias = share(noise / (1 - noise), step**2) * (risk * fall + (1 - risk) * rise)
-        chord = share(risk * fall**2 + (1 - risk) * rise**2, risk * (1 - risk) * step**2)
+        bias = quotient(noise / (1 - noise), step**2) * (risk * fall + (1 - risk) * rise)
+        chord = quotient(risk * fall**2 + (1 - risk) * rise**2, risk * (1 - risk) * step**2)
         shares = layers.shares(scenario)
         missed = (shares[:, None] ** 2 * chord - slope**2).clip(0) * self._risk_variances(layers)
         return shares @ bias.clip(own - 1, own), missed.sum(axis=0)
@@ -115,7 +115,7 @@ class LayerErrors:
         variances = covariance.diagonal().clip(0)
         if not is_one_cell:
             bias, missed = self._jackknife(layers, scenario, slope)
-            risks = expit(logit(risks) - share(bias, risks * (1 - risks)))
+            risks = expit(logit(risks) - quotient(bias, risks * (1 - risks)))
             variances = variances + missed
         difference = variances.sum() - 2 * covariance[0, 1]
         spread = replace(self.spread, variances=np.append(variances, difference))

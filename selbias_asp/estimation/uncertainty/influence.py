@@ -23,11 +23,6 @@ instead would discard nearly all of them when there are many small strata.
 _MOST_REPLICATED_STRATA = 10_000_000
 
 
-def share(part: Floats, whole: Floats) -> Floats:
-    """part / whole, and 0 where the whole is 0."""
-    return part / np.where(whole > 0, whole, np.inf)
-
-
 @dataclass(frozen=True, eq=False)
 class Influenced:
     """What an estimator returns: values by stratum and arm, NaN for an empty arm.

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse, special
 
 from ...data.columns import Floats
+from ...data.counts import quotient
 from ..results.parts import Measure
 from .contrasts import MEANS, RISKS
-from .influence import TRACE, Influenced, share
+from .influence import TRACE, Influenced
 from .sampling import t_quantile
 
 FEWEST_FOR_PERCENTILES = 1000
@@ -81,7 +82,7 @@ class Spread:
     @property
     def correlation(self) -> float:
         one, zero, difference = self.variances
-        return float(np.clip(share((one + zero - difference) / 2, np.sqrt(one * zero)), -1, 1))
+        return float(np.clip(quotient((one + zero - difference) / 2, np.sqrt(one * zero)), -1, 1))
 
 
 def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
@@ -92,8 +93,8 @@ def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
         for power in (2, 4)
     )
     most = np.maximum(sizes - 1, 1)
-    welch = share(second[:, :2].sum(axis=1) ** 2, (second[:, :2] ** 2 / most).sum(axis=1))
-    kurtosis = share(fourth, second**2) - 1 / np.column_stack([most + 1, most.sum(axis=1) + 2])
+    welch = quotient(second[:, :2].sum(axis=1) ** 2, (second[:, :2] ** 2 / most).sum(axis=1))
+    kurtosis = quotient(fourth, second**2) - 1 / np.column_stack([most + 1, most.sum(axis=1) + 2])
     freedom = np.clip(2 / kurtosis.clip(1e-12), 1, np.column_stack([most, welch.clip(1)]))
     drawn = [None] * len(sizes) if means.replicates is None else means.replicates
     if means.survey is None:
@@ -102,7 +103,7 @@ def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
     variances = means.sampling.variances(parts).reshape(3, -1).T
     left = means.sampling.freedom(parts).reshape(3, -1).T
     # An arm with no cases shows no design effect of its own, so it takes the other's.
-    effects = share(variances, second)[:, :2].max(axis=1, keepdims=True).clip(1)
+    effects = quotient(variances, second)[:, :2].max(axis=1, keepdims=True).clip(1)
     is_fixed = second < 1e-26
     left = np.where(is_fixed, left.max(axis=1, keepdims=True, initial=1, where=~is_fixed), left)
     sizes = np.where(is_fixed[:, :2], sizes / effects, sizes)
