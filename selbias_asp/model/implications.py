@@ -10,7 +10,7 @@ from ..text.outline import Block, Lines, Outline, Rows, Section, Table, Verbatim
 from ..text.plain import PlainValue
 from ..text.renderer import Printable
 
-Pair = tuple[str, str | None]
+NodePair = tuple[str, str | None]
 """Two nodes. None stands for all the selection nodes together."""
 Among = Literal["sample", "population", "both"]
 Shape = Literal["positive", "negative", "curved", "by level"]
@@ -44,7 +44,7 @@ class Implication(PlainValue, Printable):
     among: Among
 
     @property
-    def pair(self) -> Pair:
+    def pair(self) -> NodePair:
         return self.left[0], None if self.among == "both" else self.right[0]
 
     @property

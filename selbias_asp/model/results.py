@@ -34,7 +34,7 @@ class Verdict(StrEnum):
     """Printed by the command only: in Python, `OutOfTimeError` is raised."""
 
 
-Arrow = Literal["→", "←", "↔"]
+Direction = Literal["→", "←", "↔"]
 _TONES: dict[Verdict, Tone] = {Verdict.RECOVERABLE: "yes", Verdict.NOT_RECOVERABLE: "no"}
 _TITLES = {
     Target.ODDS_RATIO: "Odds ratio",
@@ -59,7 +59,7 @@ class OpenPath(Printable):
     """
 
     nodes: tuple[str, ...]
-    arrows: tuple[Arrow, ...]
+    arrows: tuple[Direction, ...]
     held: frozenset[str]
     opened_by: tuple[tuple[str, str], ...]
     kind: str

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import pairwise
 
-from ..model.results import Arrow, OpenPath
+from ..model.results import Direction, OpenPath
 from .dag import Dag
 
 Trail = tuple[str, ...]
@@ -123,7 +123,7 @@ class _Search:
         return None
 
     def described(self, trail: Trail, selected: Collection[str]) -> OpenPath:
-        arrows: list[Arrow] = []
+        arrows: list[Direction] = []
         for node, following in pairwise(trail):
             if node in self.dag.hidden:
                 arrows[-1] = "↔"

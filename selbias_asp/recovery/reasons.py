@@ -61,11 +61,11 @@ def rows_that_would_do(problem: Problem, table: tuple[str, ...]) -> str:
     columns = "those columns" if len(table) > 1 else "that column"
     return (
         f"A census or a survey would do: estimate with {population}. So would your own cohort, if "
-        f"its unselected rows have {columns}: estimate with {selection_option(problem)}."
+        f"its unselected rows have {columns}: estimate with {cohort_option(problem)}."
     )
 
 
-def selection_option(problem: Problem) -> str:
+def cohort_option(problem: Problem) -> str:
     """How to tell `estimate` which rows of a cohort were selected."""
     node = problem.selected[0]
     if len(problem.selected) > 1 or not node.isidentifier():

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from ..deadline import Deadline
 from ..errors import GraphError
 from ..model.graph import SelectionGraph
-from ..model.implications import Among, Arrow, Implication, Pair
+from ..model.implications import Among, Arrow, Implication, NodePair
 from ..model.query import Problem
 from ..model.witness import Witness
 from ..procedures.criteria import Criteria
@@ -20,7 +20,7 @@ _PAIRS_IN_A_PROGRAM = 1000
 
 def unjoined_pairs(
     graph: SelectionGraph, measured: Collection[str], *, in_sample: bool
-) -> Iterator[Pair]:
+) -> Iterator[NodePair]:
     """Each node with the earlier ones that no edge joins it to, and outside the sample with S."""
     edges = {frozenset(edge) for edge in graph.edges + graph.bidirected}
     order = sorted(measured, key=graph.rank.__getitem__)
@@ -37,7 +37,7 @@ def implied(
     deadline: Deadline,
     *,
     in_sample: bool,
-    pairs: Iterable[Pair] | None = None,
+    pairs: Iterable[NodePair] | None = None,
 ) -> Iterator[Implication]:
     """An implication for each pair, or each of `pairs`, that some of `measured` separate."""
     dag, allowed = Dag(graph), set(measured)
@@ -71,8 +71,12 @@ def explaining_arrows(graph: SelectionGraph, implication: Implication) -> tuple[
 
 
 def bearing_on(
-    problem: Problem, witness: Witness, is_causal: bool, pairs: Sequence[Pair], deadline: Deadline
-) -> Iterator[Pair]:
+    problem: Problem,
+    witness: Witness,
+    is_causal: bool,
+    pairs: Sequence[NodePair],
+    deadline: Deadline,
+) -> Iterator[NodePair]:
     """Those pairs between which some arrow would break the witness, or its causal reading."""
 
     def breaks(graph: SelectionGraph) -> bool:
@@ -81,7 +85,7 @@ def bearing_on(
             return True
         return any(witness_faults(criteria, witness))
 
-    def among(some: Sequence[Pair]) -> Iterator[Pair]:
+    def among(some: Sequence[NodePair]) -> Iterator[NodePair]:
         # What survives many arrows together survives each, so one look clears many pairs.
         deadline.check()
         arrows = [arrow for pair in some for arrow in _arrows_between(problem.graph, pair)]
@@ -97,7 +101,7 @@ def bearing_on(
     return among(pairs) if pairs else iter(())
 
 
-def _arrows_between(graph: SelectionGraph, pair: Pair) -> list[Arrow]:
+def _arrows_between(graph: SelectionGraph, pair: NodePair) -> list[Arrow]:
     node, other = pair
     if other is None:
         return [Arrow(node, head, is_arc) for head in graph.selected for is_arc in (False, True)]

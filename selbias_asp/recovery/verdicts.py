@@ -203,7 +203,7 @@ class Judge:
             f"{witness.reason}\nThis needs the rows of those who left, with what was recorded "
             "until then. Those who stayed to the end give no such formula.\nYour own cohort would "
             "do: keep a row for everyone, and tell estimate who passed each wave "
-            f"({reasons.selection_option(self.problem)})."
+            f"({reasons.cohort_option(self.problem)})."
         )
         lead = Note("needs-leavers", words, route=witness.route, table=witness.external)
         return self._result(Verdict.NEEDS_EXTERNAL_DATA, lead, witness=witness)

@@ -4,18 +4,18 @@ from collections.abc import Collection, Sequence
 
 from ..deadline import Deadline
 from ..model.graph import SelectionGraph
-from ..model.implications import Pair
+from ..model.implications import NodePair
 from .facts import edge_facts, node_facts, pooled
 from .programs import Program
 
 
 def solve_separators(
     graph: SelectionGraph,
-    pairs: Sequence[Pair],
+    pairs: Sequence[NodePair],
     measured: Collection[str],
     always_held: Collection[str],
     deadline: Deadline,
-) -> dict[Pair, frozenset[str]]:
+) -> dict[NodePair, frozenset[str]]:
     number, name = graph.rank, graph.topological_order
     asked = {(number[a], "selection" if b is None else number[b]): (a, b) for a, b in pairs}
     facts = [

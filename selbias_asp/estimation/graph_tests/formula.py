@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ...errors import OutOfTimeError
-from ...model.implications import Implication, Implications, Pair
+from ...model.implications import Implication, Implications, NodePair
 from ...model.query import Query, resolve
 from ...recovery.separations import bearing_on, implied, unjoined_pairs
 from ...text.messages import Note
@@ -36,7 +36,7 @@ def _check_formula(analysis: Analysis, query: Query, is_causal: bool) -> Implica
     problem, measured = resolve(graph, formula.query), formula.query.measured or ()
     ends, used = {*witness.exposure, *witness.outcome}, witness.measured
 
-    def urgency(pair: Pair) -> tuple[bool, bool]:
+    def urgency(pair: NodePair) -> tuple[bool, bool]:
         return ends.isdisjoint(pair), used.isdisjoint(pair)
 
     skipped, candidates = 0, list[Implication]()
