@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 import selbias_asp as sb
-from selbias_asp.data.study import open_study
+from selbias_asp.data.opening import open_study
 from selbias_asp.deadline import Deadline
 from selbias_asp.estimation.means.calibration import Calibration
 from selbias_asp.estimation.means.constraints import table_constraints

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import selbias_asp as sb
-from selbias_asp.data.study import DataArguments
+from selbias_asp.data.arguments import DataArguments
 
 PAGE = Path(__file__).with_name("reference.md")
 

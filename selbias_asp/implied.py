@@ -15,8 +15,7 @@ from .text.names import Names, as_names, listed, require_known
 from .text.preview import Previewed
 
 if TYPE_CHECKING:
-    from .data.opening import Data
-    from .data.study import DataArguments
+    from .data.arguments import Data, DataArguments
 
 
 @overload
@@ -75,7 +74,7 @@ def implications(
     nodes = _measurable(graph, measured, "measured")
     table = None if external is None else _measurable(graph, external, "external")
     if data is not None:
-        from .data.study import open_study
+        from .data.opening import open_study
         from .estimation.graph_tests.checking import check_graph
 
         study = open_study(graph, data, honours_survey=True, **reading)

@@ -8,8 +8,10 @@ from scipy import special
 from ..errors import DataError
 from ..text.messages import Note, spelt
 from ..text.names import shown
+from .arguments import CountColumn
 from .columns import MOST_NUMERIC_CATEGORIES, Floats, Integers, Mask, label
-from .selections import selection_option
+from .numeric import people_in
+from .selections import condition_option
 from .sheets import Sheet
 
 MOST_BLANK = 0.05
@@ -22,7 +24,7 @@ def rows_without_blanks(
     sheet: Sheet,
     names: Sequence[str],
     among: Mask,
-    count: str | None,
+    count: CountColumn,
     *,
     complete_rows: bool,
     lost: Mask | None = None,
@@ -34,20 +36,13 @@ def rows_without_blanks(
     if not len(left_out):
         return rows, ()
 
-    people, holding = np.zeros(len(among)), ""
-    people[rows] = people[left_out] = 1
-    if count:
-        is_uncounted = blanks[names.index(count)]
-        if len(alone := np.flatnonzero(is_uncounted & (blanks.sum(axis=0) == 1))):
-            raise DataError(
-                f"The count {count!r} is blank in {sheet.row(alone[0])}. "
-                "Write 0 if nobody is there."
-            )
-        people[is_uncounted] = 0
-        counted = np.flatnonzero(people)
-        people[counted] = sheet.numbers(count, counted)
-        if people[left_out].any():
-            holding = f", with a count of {people[left_out].sum():,.10g},"
+    if count and len(alone := np.flatnonzero(sheet.blank(count) & among & (blanks.sum(0) == 1))):
+        raise DataError(
+            f"The count {count!r} is blank in {sheet.row(alone[0])}. Write 0 if nobody is there."
+        )
+    people = people_in(sheet, count, among)
+    is_counted = count and people[left_out].any()
+    holding = f", with a count of {people[left_out].sum():,.10g}," if is_counted else ""
     by_name = {name: int(row.sum()) for name, row in zip(names, blanks, strict=True) if row.any()}
     where = ", ".join(f"{total:,} in {shown(name)}" for name, total in by_name.items())
     what = (
@@ -61,7 +56,7 @@ def rows_without_blanks(
             raise DataError(
                 f"Leaving out {what} would remove {loss}. That is a further selection, which the "
                 "graph does not describe and which can bias the result. Draw it as a selection "
-                f"node and say who passed it, as in {selection_option(f'{worst} != NA')}. If "
+                f"node and say who passed it, as in {condition_option(f'{worst} != NA')}. If "
                 "people left at several waves, draw a node and give a condition for each. Or "
                 f"accept the risk with {spelt('--complete-rows', 'complete_rows=True')}."
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import DataError
-from ..files.numbers import plain_number
+from ..files.numbers import canonical_number
 from ..text.messages import option, spelt
 from ..text.names import listed
 from ..text.plain import PlainValue
@@ -89,7 +89,7 @@ def code_doses(column: Column, people: Floats, exposed: object, unexposed: objec
 
 
 def _as_number(value: object) -> float:
-    return float(plain_number(label(value)) or "nan")
+    return float(canonical_number(label(value)) or "nan")
 
 
 def code_outcome(
@@ -142,7 +142,7 @@ def _code(
         wanted = names[:1] if len(labels) == 2 or may_lump else names
         how = " and ".join(option(name) + spelt(" LEVEL", "") for name in wanted)
         advice = f"Say which to compare, with {how}."
-        if len(labels) > 2 and not column.is_numeric and all(map(plain_number, labels)):
+        if len(labels) > 2 and not column.is_numeric and all(map(canonical_number, labels)):
             advice += f" If they are measurements, pass {option('continuous')}."
         raise DataError(f"{has}. {advice}")
     return Coding(column.name, one, zero)

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import DataError
-from ..files.numbers import is_bare, plain_number
+from ..files.numbers import canonical_number, is_bare
 from ..text.messages import spelt
 
 Floats = NDArray[np.float64]
@@ -25,6 +24,8 @@ BLANKS = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 TRUTH = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 MOST_NUMERIC_CATEGORIES = 10
 """A numeric covariate with more distinct values than this counts as continuous."""
+IDENTIFIERS_FROM = 10**15
+"""From here on a whole number is an identifier, whose last digits a float may lose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ def as_printed(text: str) -> str:
 def level_key(value: object) -> str:
     """What two spellings that may be one level share: Old and old, or 1, 01 and 1.0."""
     text = label(value).casefold()
-    number = plain_number(text) if is_bare(text) else None
+    number = canonical_number(text) if is_bare(text) else None
     if number is None or len(number.partition("e")[2]) > 4:
         return text
     digits = f"{Decimal(number):f}"
@@ -136,55 +137,8 @@ def matching(labels: Sequence[str], asked: object) -> list[str]:
     return [other for other, at in zip(labels, keys, strict=True) if at == key]
 
 
-def as_labels(
-    name: str,
-    codes: Integers,
-    texts: Sequence[str],
-    source: str,
-    declared: Declared | None = None,
-) -> Column:
-    """A column of labels. Spellings of yes and no are merged; other near misses are refused."""
-    keys = [(text if declared else without_zero_decimals(text)).casefold() for text in texts]
-    if all(key in TRUTH for key in keys):
-        keys = [str(TRUTH[key]) for key in keys]
-    else:
-        keys = list(texts)
-        _refuse_near_misses(name, texts, source, declared)
-    first = {key: at for at, key in reversed(list(enumerate(keys)))}
-    place = {key: number for number, key in enumerate(sorted(first, key=_natural_order))}
-    recoded = np.array([place[key] for key in keys], dtype=np.intp)
-    levels = np.array([texts[first[key]] for key in place], dtype=object)
-    return Column(name, recoded[codes], levels, declared)
-
-
-def _refuse_near_misses(
-    name: str, texts: Sequence[str], source: str, declared: Declared | None
-) -> None:
-    spelling: dict[str, str] = {}
-    for text in texts:
-        key = text if declared else without_zero_decimals(text).rstrip(".,;")
-        # UTF-8 that was once read as Windows-1252 has two letters for each accented one.
-        if not declared and not key.isascii():
-            with suppress(UnicodeError):
-                key = key.encode("cp1252").decode()
-        first = spelling.setdefault(key.casefold(), text)
-        if first != text:
-            way = "make them differ by more than letter case"
-            if not declared and first.casefold() != text.casefold():
-                way = f"pass {kind_option('categorical', name)}"
-            raise DataError(
-                f"{name!r} in {source} holds both {first!r} and {text!r}. Spell them alike if "
-                f"they are one level; if they are two, {way}."
-            )
-
-
 def kind_option(kind: Declared, name: str) -> str:
     return spelt(f'--{kind} "{name}"', f"{kind}={name!r}")
-
-
-def _natural_order(text: str) -> tuple[list[str | float], str]:
-    parts = re.split(r"(\d+)", text)
-    return [float(part) if odd % 2 else part for odd, part in enumerate(parts)], text
 
 
 def read_numbers(texts: Sequence[str], decimal: str) -> Floats:
@@ -195,4 +149,4 @@ def read_numbers(texts: Sequence[str], decimal: str) -> Floats:
     if decimal == "." and is_bare(joined):
         with suppress(ValueError):
             return np.array(texts, dtype=object).astype(float)
-    return np.array([float(plain_number(text, decimal) or "nan") for text in texts])
+    return np.array([float(canonical_number(text, decimal) or "nan") for text in texts])

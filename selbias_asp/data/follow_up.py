@@ -111,7 +111,7 @@ class FollowUp:
                 study.sheet,
                 [*names, study.count] if study.count else names,
                 staying,
-                study.count or None,
+                study.count,
                 complete_rows=study.complete_rows,
                 lost=left,
             )

@@ -12,17 +12,12 @@ import pandas as pd
 from ..errors import DataError
 from ..text.messages import option
 from ..text.names import listed, nearest, shown
+from .arguments import CountColumn, Data, Population, Sizes
 from .cells import Cells, aligned, joint_groups
 from .columns import Floats, label
-from .opening import Data
-from .rows import CountColumn
+from .numeric import numbers_in
 from .sheets import Sheet
 from .table_checks import how_to_pass_margins, is_count_name
-
-Population = Data | Mapping[str, float] | Sequence[Data | Mapping[str, float]]
-"""One table of the population, or a list of its margins. A mapping holds variables' means."""
-Sizes = float | Sequence[float | None] | None
-"""The size of the survey behind all the tables, or behind each. A census has None or infinity."""
 
 MEANS_HEADER = ("variable", "mean", "sd")
 _ROUNDING = 0.005
@@ -134,12 +129,12 @@ def _read_means(sheet: Sheet, variables: Sequence[str]) -> tuple[PublishedMean, 
         if len(blank := rows[sheet.blank(title)[rows]]):
             raise DataError(f"{title!r} is blank in {sheet.row(blank[0])}.")
     spread = rows[~sheet.blank("sd")[rows]] if sheet.has("sd") else rows[:0]
-    sds = dict(zip(spread, sheet.numbers("sd", spread), strict=True)) if len(spread) else {}
+    sds = dict(zip(spread, numbers_in(sheet, "sd", spread), strict=True)) if len(spread) else {}
     spellings = {sheet.meanings.columns.get(name, name): name for name in variables}
     spellings |= {label(name): name for name in variables}
     spellings = {text.casefold(): name for text, name in spellings.items()} | spellings
     means: dict[str, PublishedMean] = {}
-    for row, mean in zip(rows, sheet.numbers("mean", rows), strict=True):
+    for row, mean in zip(rows, numbers_in(sheet, "mean", rows), strict=True):
         text = label(sheet.frame.iloc[int(row), sheet.place("variable")])
         if (name := spellings.get(text) or spellings.get(text.casefold())) is None:
             hint = f" Did you mean {guess!r}?" if (guess := nearest(text, variables)) else ""

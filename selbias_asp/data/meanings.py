@@ -4,17 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..errors import DataError
+from ..files.numbers import may_have_decimal_commas
 from ..model.graph import SelectionGraph
 from ..text.messages import spelt
 from ..text.names import as_names, listed, require_known
-from .columns import Declared, label
+from .arguments import SURVEY_ARGUMENTS, Codes
+from .columns import IDENTIFIERS_FROM, Declared, Mask, label, read_numbers, without_zero_decimals
 
-Codes = Iterable[object] | Mapping[Any, object] | float
-"""Values of every variable, such as ``[-1, -3]``, or of some, such as ``{"bmi": [999]}``."""
 CodesByName = Mapping[str | None, tuple[str, ...]]
 """The codes of each variable, and under None those of all."""
-SURVEY_ARGUMENTS = ("cluster", "survey_strata", "population_cluster", "population_strata")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,23 @@ class Meanings:
 
 def column_option(node: str, column: str) -> str:
     return spelt(f'--column "{node}={column}"', f"columns={ {node: column} }")
+
+
+def are_among(values: Any, codes: list[str], decimal: str | None, separator: str) -> Mask:
+    """Which of a column's distinct values the user means by these codes."""
+    wanted = read_numbers(codes, ".")
+    if not isinstance(values, list):
+        return np.isin(values, wanted)
+    folded = {code.casefold() for code in codes}
+    found = np.array([text.casefold() in folded for text in values], dtype=bool)
+    marks = decimal or (".," if may_have_decimal_commas(values, separator) else ".")
+    for mark in marks:
+        numbers = read_numbers(values, mark)
+        for at in np.flatnonzero(np.isin(numbers, wanted[wanted < IDENTIFIERS_FROM])):
+            # 9 means 9.0 too, but 09 only where no plain 9 is; 250.1 never means 250.10 then.
+            is_spelled = (found & (numbers == numbers[at])).any()
+            found[at] |= not is_spelled or without_zero_decimals(values[at]) in folded
+    return found
 
 
 def _codes(codes: Codes | None) -> CodesByName:

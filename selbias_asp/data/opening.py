@@ -1,111 +1,133 @@
-"""Opening a data frame or a file as a sheet."""
+"""Opening a study: the data and the population are read, and set against the graph."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Unpack
 
-import numpy as np
-import pandas as pd
-
-from ..errors import DataError
-from ..files.text import Readable
-from .columns import label
-from .readers import arrow, read_table
-from .readers.request import FileRequest
+from ..errors import DataError, InputError
+from ..model.graph import SelectionGraph
+from ..text.messages import option
+from ..text.names import listed
+from .arguments import Data, DataArguments, check_arguments
+from .margins import (
+    MEANS_HEADER,
+    holds_means,
+    population_sources,
+    read_margin,
+    require_agreement,
+    survey_sizes,
+)
+from .meanings import Meanings
+from .readers import read_sheet
+from .selections import find_selected, selection_columns
 from .sheets import Sheet
+from .study import Study, measurable
+from .surveys import SurveyColumns
+from .table_checks import refuse_repeated_header
+from .value_labels import spelt_like
 
 
-class ArrowFrame(Protocol):
-    """A frame of polars, pyarrow or another library that exports Arrow."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
-
-
-Data = pd.DataFrame | ArrowFrame | Readable
-"""A data frame, or a data file as a path or an open file."""
-
-
-def read_sheet(
+def open_study(
+    graph: SelectionGraph,
     data: Data,
-    names: Iterable[str] = (),
     *,
-    amounts: Sequence[object] = (),
-    what: str = "the data",
-    decimal: str | None = None,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-) -> Sheet:
-    """Open a frame or a data file.
+    honours_survey: bool = False,
+    **arguments: Unpack[DataArguments],
+) -> Study:
+    """The one way in to the user's data. Raises `InputError` if they cannot be read.
 
-    `names` are the columns that may be needed, and `amounts` the column of counts and that of
-    weights. Together they locate the header, and of a large file little else is read.
+    honours_survey: the caller allows for each `Cells.survey`. Otherwise clusters are refused.
     """
-    if decimal not in (None, ".", ","):
-        raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    nodes = frozenset(names)
-    is_file = isinstance(data, str | os.PathLike) or hasattr(data, "read")
-    if sheet is not None and not is_file:
-        raise DataError(f"Only a workbook has sheets, and {what} is none.")
-    amount_names = {str(name).strip().casefold() for name in amounts if name}
-    request = FileRequest(
-        {name.strip().casefold() for name in nodes} | amount_names,
-        amount_names,
-        is_table=any(amounts[:1]),
-        sheet=sheet,
-        sheet_option="sheet" if what == "the data" else "population_sheet",
-        encoding=encoding,
-        decimal=decimal,
+    check_arguments(arguments)
+    survey = SurveyColumns(arguments.get("cluster"), arguments.get("survey_strata"))
+    table_survey = SurveyColumns(
+        arguments.get("population_cluster"), arguments.get("population_strata")
     )
-    if isinstance(data, pd.Series) and data.name is not None:
-        data = data.to_frame()
-    if isinstance(data, pd.DataFrame):
-        # A groupby or value_counts leaves its variables in the index.
-        indexed = [name for name in data.index.names if name in nodes and name not in data.columns]
-        if indexed:
-            data = data.assign(**{str(name): data.index.get_level_values(name) for name in indexed})
-        table = Sheet(what, data, is_typed=True)
-    elif is_file:
-        table = read_table(data, request)  # type: ignore[arg-type]
-    elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        table = arrow.from_frame(data, what, request)
-    else:
-        hint = " Collect it first." if hasattr(data, "collect") else ""
-        raise DataError(
-            f"Expected a pandas DataFrame, a polars one or a data file's path as {what}, "
-            f"not {type(data).__name__}.{hint}"
+    meanings = Meanings.of(graph, arguments)
+    sources = population_sources(arguments.get("population"))
+    sizes = survey_sizes(arguments.get("population_size"), len(sources) or 1)
+
+    def opened(source: Data, names: list[str], what: str, prefix: str = "") -> Sheet:
+        amounts = [arguments.get(f"{prefix}{amount}") for amount in ("count", "weights")]
+        for name in amounts:
+            if name in meanings.columns:
+                raise DataError(f"{name!r} cannot name both a node and the counts or weights.")
+        others = [*table_survey.names, *MEANS_HEADER] if prefix else survey.names
+        sheet = read_sheet(
+            source,
+            [*names, *meanings.names, *others],
+            amounts=amounts,
+            what=what,
+            decimal=arguments.get("decimal"),
+            sheet=arguments.get("population_sheet") if prefix else arguments.get("sheet"),
+            sheet_option=f"{prefix}sheet",
+            encoding=arguments.get("encoding"),
         )
-    return replace(table, decimal=decimal, nodes=nodes)
+        sheet = replace(sheet, nodes=frozenset(names), meanings=meanings)
+        for name in (table_survey if prefix else survey).names:
+            sheet.place(name)
+        refuse_repeated_header(sheet)
+        _require_own_columns(graph, sheet)
+        return sheet
+
+    sheet = opened(data, [*graph.nodes, *selection_columns(arguments.get("selection"))], "the data")
+    tables = [
+        spelt_like(sheet, opened(source, [*graph.nodes], what, "population_"))
+        for what, source in sources.items()
+    ]
+    for name in meanings.names:
+        if not any(table.has(name) for table in tables):
+            sheet.place(name)
+    selected, is_everyone = find_selected(graph, sheet, arguments.get("selection"))
+    study = Study(
+        graph=graph,
+        sheet=sheet,
+        count=arguments.get("count"),
+        weights=arguments.get("weights"),
+        selected=selected,
+        is_cohort=is_everyone and not tables,
+        table=next(iter(tables), None),
+        table_count=arguments.get("population_count"),
+        table_weights=arguments.get("population_weights"),
+        table_size=sizes[0],
+        complete_rows=bool(arguments.get("complete_rows")),
+        selection=arguments.get("selection"),
+        survey=survey,
+        table_survey=table_survey,
+    )
+    # Those who failed the first wave may have been deleted, and the rest are then no population.
+    if study.is_cohort and graph.selected[1:] and study.lost.any() and study.entry:
+        study = replace(study, is_cohort=False, lacks_leavers=True)
+    if not honours_survey:
+        study.refuse_survey("This analysis")
+    if len(tables) > 1 or any(map(holds_means, tables)):
+        return _with_margins(study, tables, sizes)
+    return study
 
 
-def spelt_like(sample: Sheet, population: Sheet) -> Sheet:
-    """The population with the sample's spelling, where one has value labels and the other codes."""
-    frame = population.frame.copy(deep=False)
-    for name in sample.nodes:
-        if not (sample.has(name) and population.has(name)):
-            continue
-        in_sample, in_population = (
-            sheet.value_codes.get(sheet.header[sheet.place(name)]) for sheet in (sample, population)
+def _with_margins(study: Study, tables: list[Sheet], sizes: list[float | None]) -> Study:
+    if names := study.table_survey.names:
+        raise InputError(
+            f"Separate margins cannot allow for the population's design ({listed(names)}). Give "
+            f"the survey's effective size with {option('population_size')}."
         )
-        spelling: Mapping[str, str]
-        if in_sample and not in_population and _is_coded(population, name, in_sample):
-            spelling = {code: text for text, code in in_sample.items()}
-        elif in_population and not in_sample and _is_coded(sample, name, in_population):
-            spelling = in_population
-        else:
-            continue
-        codes, texts = _texts(population, name)
-        spelt = np.array([*(spelling.get(text, text) for text in texts), None], dtype=object)
-        frame.isetitem(population.place(name), spelt[codes])
-    return replace(population, frame=frame)
+    margins = tuple(
+        read_margin(table, measurable(study.graph), study.table_count, size)
+        for table, size in zip(tables, sizes, strict=True)
+    )
+    if study.table_weights and not any(table.has(study.table_weights) for table in tables):
+        tables[0].place(study.table_weights)
+    counted = [margin for margin in margins if not margin.means]
+    require_agreement([study.with_table(margin).population(margin.nodes) for margin in counted])
+    return replace(study, table=None, margins=margins)
 
 
-def _is_coded(sheet: Sheet, name: str, value_codes: Mapping[str, str]) -> bool:
-    codes, texts = _texts(sheet, name)
-    present = {texts[code] for code in pd.unique(codes) if code >= 0}
-    return present.isdisjoint(value_codes) and not present.isdisjoint(value_codes.values())
-
-
-def _texts(sheet: Sheet, name: str) -> tuple[Any, list[str]]:
-    codes, values = sheet.distinct(sheet.place(name))
-    return codes, [label(value).removesuffix(".0") for value in values]
+def _require_own_columns(graph: SelectionGraph, sheet: Sheet) -> None:
+    owners: dict[int, str] = {}
+    for node in measurable(graph) if sheet.meanings.columns else ():
+        if sheet.has(node):
+            place = sheet.place(node)
+            if owners.setdefault(place, node) != node:
+                raise DataError(
+                    f"The column {sheet.header[place]!r} of {sheet.name} cannot be both "
+                    f"{listed([owners[place], node])}. Give each node a column of its own."
+                )

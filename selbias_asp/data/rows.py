@@ -3,23 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from ..errors import DataError
 from ..text.messages import Note
 from ..text.names import listed
+from .arguments import CountColumn
 from .blanks import rows_without_blanks
 from .cells import Cells, Kind
 from .columns import Floats, Integers, Mask, label
-from .groups import group_rows
+from .levels import column_in
+from .numeric import numbers_in, people_in
 from .sheets import Sheet
 from .surveys import SurveyColumns, read_survey
 from .table_checks import is_grid, refuse_labelled_totals, refuse_margins, refuse_unnamed_count
 
-CountColumn = str | Literal[False] | None
-"""The column of counts. False vouches that each row is one person."""
 _FEWEST_SURVEYED = 30
 _PERCENT = re.compile(r"(.*[\W_])?(per ?cent(age)?s?|pct|%)\)?", re.IGNORECASE)
 
@@ -51,7 +50,7 @@ def read_rows(
         counted = np.flatnonzero(among & ~sheet.blank(count))
         refuse_margins(sheet, columns, counted, _amounts(sheet, count, counted))
     rows, notes = rows_without_blanks(
-        sheet, needed, among, count or None, complete_rows=complete_rows, lost=lost
+        sheet, needed, among, count, complete_rows=complete_rows, lost=lost
     )
 
     people = _amounts(sheet, count, rows) if count else np.ones(len(rows))
@@ -75,7 +74,7 @@ def read_rows(
         kind = "exact"
         words = "The counts are proportions, so the sample's size is unknown: no intervals."
         notes += (Note("proportions", words),)
-    read = {name: sheet.column(name, rows) for name in columns}
+    read = {name: column_in(sheet, name, rows) for name in columns}
     return Cells(sheet.name, read, people * weight, people, people * weight**2, rows, kind, notes)
 
 
@@ -88,11 +87,8 @@ def with_survey(cells: Cells, sheet: Sheet, columns: SurveyColumns, count: Count
             f"Clusters and survey strata describe a sample, but {sheet.name} is taken as exact. "
             "Give its rows of people, or counts of people and the size of the survey."
         )
-    people = np.ones(len(sheet.frame))
+    people = people_in(sheet, count, np.ones(len(sheet.frame), dtype=bool))
     if count:
-        counted = np.flatnonzero(~sheet.blank(count))
-        people[:] = 0
-        people[counted] = sheet.numbers(count, counted)
         people *= cells.people.sum() / people[cells.rows].sum()
     people[cells.rows] = cells.people
     survey, notes = read_survey(sheet, columns, cells.rows, people)
@@ -100,7 +96,7 @@ def with_survey(cells: Cells, sheet: Sheet, columns: SurveyColumns, count: Count
 
 
 def _amounts(sheet: Sheet, name: str, rows: Integers) -> Floats:
-    amounts = sheet.numbers(name, rows)
+    amounts = numbers_in(sheet, name, rows)
     if len(negative := np.flatnonzero(amounts < 0)):
         at = negative[0]
         raise DataError(
@@ -145,5 +141,5 @@ def read_population(
 def _are_weighted_people(sheet: Sheet, count: str, rows: Cells) -> bool:
     """A table's rows differ from each other; many alike, with fractional counts, are people."""
     others = (place for place in range(sheet.frame.shape[1]) if place != sheet.place(count))
-    alike = group_rows((sheet.distinct(place)[0][rows.rows] + 1 for place in others), len(rows))
+    alike = sheet.groups(others, rows.rows)
     return bool((rows.mass % 1).any()) and len(rows) >= max(_FEWEST_SURVEYED, 2 * alike.count)

@@ -10,12 +10,11 @@ from ..errors import DataError, QueryError
 from ..model.graph import SelectionGraph
 from ..text.messages import spelt
 from ..text.names import listed, shown
+from .arguments import Selection
 from .coding import find_level
 from .columns import BLANKS, Mask, label
+from .levels import column_in
 from .sheets import Sheet
-
-Selection = str | Sequence[str] | Mapping[str, object]
-"""Who in a cohort was selected: ``"censored == 0"``, several such, or ``{"censored": 0}``."""
 
 _Condition = tuple[str, bool, object]
 """A column, whether it equals the level, and the level."""
@@ -75,7 +74,7 @@ def _meeting(sheet: Sheet, conditions: Sequence[_Condition]) -> tuple[Mask, Mask
             selected &= blank == is_equal
             continue
         filled = np.flatnonzero(~blank)
-        column = sheet.column(name, filled)
+        column = column_in(sheet, name, filled)
         has = f"{name!r} has the levels {listed(column.labels, most=8) or 'none'}"
         found = find_level(
             column.labels, level, f"No row has {shown(name)} = {level}: {has}.", column.value_codes
@@ -86,16 +85,16 @@ def _meeting(sheet: Sheet, conditions: Sequence[_Condition]) -> tuple[Mask, Mask
 
 
 def _require_one_level(sheet: Sheet, node: str) -> None:
-    levels = sheet.column(node, np.flatnonzero(~sheet.blank(node))).labels
+    levels = column_in(sheet, node, np.flatnonzero(~sheet.blank(node))).labels
     if len(levels) > 1:
         raise DataError(
             f"The selection node {node!r} is a column of {sheet.name}, with the levels "
             f"{listed(levels, most=8)}. Say which rows were selected, with "
-            f"{selection_option(f'{node} == LEVEL')}, and likewise for each other selection node."
+            f"{condition_option(f'{node} == LEVEL')}, and likewise for each other selection node."
         )
 
 
-def selection_option(condition: str) -> str:
+def condition_option(condition: str) -> str:
     return spelt(f"--selection {condition!r}", f"selection={condition!r}")
 
 

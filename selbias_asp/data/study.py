@@ -1,10 +1,9 @@
 """The user's files set against the graph: which columns there are, and who was selected."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import TypedDict, Unpack
 
 import numpy as np
 
@@ -12,86 +11,23 @@ from ..errors import DataError, InputError
 from ..model.decisions import in_time
 from ..model.graph import SelectionGraph
 from ..text.messages import Note, option
-from ..text.names import Names, listed, nearest, shown
+from ..text.names import listed, shown
+from .arguments import CountColumn, Selection
 from .cells import Cells
 from .columns import Mask
-from .margins import (
-    MEANS_HEADER,
-    Margin,
-    Population,
-    Sizes,
-    holds_means,
-    joint_in,
-    margin_choices,
-    no_variable_error,
-    not_joint_error,
-    population_sources,
-    read_margin,
-    require_agreement,
-    survey_sizes,
-)
-from .meanings import SURVEY_ARGUMENTS, Codes, Meanings, column_option
-from .opening import Data, read_sheet, spelt_like
-from .rows import CountColumn, read_population, read_rows, with_survey
-from .selections import Selection, find_selected, passed_by_node, selection_columns
+from .margins import Margin, joint_in, margin_choices, no_variable_error, not_joint_error
+from .meanings import column_option
+from .numeric import people_in
+from .rows import read_population, read_rows, with_survey
+from .selections import passed_by_node
 from .sheets import Sheet
 from .surveys import SURVEY_NOTES, SurveyColumns
-from .table_checks import refuse_repeated_header, refuse_stray_answers
+from .table_checks import refuse_stray_answers
 from .unknowns import refuse_unknown_codes
 
 _MOST_HINTS = 20
 _MANY = 1 / 5
 """A greater share of the people than a code for unknown usually holds."""
-
-
-class ReadingArguments(TypedDict, total=False):
-    """Those of `DataArguments` that `estimate` takes only by keyword."""
-
-    population_weights: str | None
-    cluster: str | None
-    survey_strata: str | None
-    population_cluster: str | None
-    population_strata: str | None
-    selection: Selection | None
-    columns: Mapping[str, str] | None
-    categorical: Names | None
-    continuous: Names | None
-    missing: Codes | None
-    not_missing: Codes | None
-    complete_rows: bool
-    sheet: str | int | None
-    population_sheet: str | int | None
-    encoding: str | None
-    decimal: str | None
-
-
-class DataArguments(ReadingArguments, total=False):
-    """What `estimate`, `bounds` and every other reader of data may be told about it.
-
-    count: the column that counts each row's people. False vouches that each row is one person.
-    weights: the column of sampling weights.
-    population: a table of the population. With `population_count` it is a census, in counts or
-        proportions, unless `population_size` gives the size of the survey behind it. Otherwise
-        its rows are a sample of people, perhaps with `population_weights`. A list of tables is
-        separate margins, and so is a table or mapping of variables' means.
-    cluster, survey_strata: the columns of the clusters that were drawn, and of the strata within
-        which they were drawn. `population_cluster` and `population_strata` are the population's.
-    selection: for a cohort that holds its own unselected rows, who was selected.
-    columns: each node's column, where the names differ, as in ``{"smoker": "smk_01"}``.
-    categorical, continuous: variables whose values are labels, or measurements.
-    missing: the codes for unknown, as a list for all variables or a mapping by variable.
-    not_missing: likewise, values that look like such codes but are real.
-    complete_rows: leave out the rows with blanks, even if that is a further selection.
-    sheet, population_sheet: which sheet of a workbook to read.
-    encoding: of text files.
-    decimal: "." or ",", for a file in which 1.234 or 1,234 could be read either way.
-    """
-
-    count: CountColumn
-    weights: str | None
-    population: Population | None
-    population_count: CountColumn
-    population_size: Sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,8 +82,7 @@ class Study:
         """The rows of people who were not selected."""
         lost = ~self.selected
         if self.count:
-            rows = np.flatnonzero(lost & ~self.sheet.blank(self.count))
-            lost[rows[self.sheet.numbers(self.count, rows) == 0]] = False
+            lost &= (people_in(self.sheet, self.count, lost) != 0) | self.sheet.blank(self.count)
         return lost
 
     @cached_property
@@ -226,16 +161,15 @@ class Study:
 
     def varies_among_lost(self, name: str) -> bool:
         """Whether every unselected row has a value, and not the same one."""
-        codes = self.sheet.distinct(self.sheet.place(name))[0][self.lost]
+        codes = self.sheet.codes(name)[self.lost]
         return bool(len(codes)) and 0 <= codes.min() < codes.max()
 
     def _nodes(self, sheet: Sheet, rows: Mask, amounts: Iterable[CountColumn]) -> tuple[str, ...]:
         taken = {sheet.place(name) for name in amounts if name}
-        hidden = {*self.graph.selected, *self.graph.latent}
         return tuple(
             name
-            for name in self.graph.nodes
-            if name not in hidden and sheet.has(name) and sheet.place(name) not in taken
+            for name in measurable(self.graph)
+            if sheet.has(name) and sheet.place(name) not in taken
             if not sheet.blank(name)[rows].all()
         )
 
@@ -319,141 +253,14 @@ class Study:
         )
 
 
+def measurable(graph: SelectionGraph) -> list[str]:
+    """The nodes that data can have values for."""
+    hidden = {*graph.selected, *graph.latent}
+    return [name for name in graph.nodes if name not in hidden]
+
+
 def _share_at_minus_one(rows: Cells, name: str) -> float:
     column = rows.columns[name]
     if len(column.levels) != 3 or column.labels != ("-1", "0", "1"):
         return 0
     return max(float(np.average(column.codes == 0, weights=by)) for by in (rows.people, rows.mass))
-
-
-def open_study(
-    graph: SelectionGraph,
-    data: Data,
-    *,
-    honours_survey: bool = False,
-    **arguments: Unpack[DataArguments],
-) -> Study:
-    """The one way in to the user's data. Raises `InputError` if they cannot be read.
-
-    honours_survey: the caller allows for each `Cells.survey`. Otherwise clusters are refused.
-    """
-    _check_arguments(arguments)
-    survey = SurveyColumns(arguments.get("cluster"), arguments.get("survey_strata"))
-    table_survey = SurveyColumns(
-        arguments.get("population_cluster"), arguments.get("population_strata")
-    )
-    meanings, sources = (
-        Meanings.of(graph, arguments),
-        population_sources(arguments.get("population")),
-    )
-    sizes = survey_sizes(arguments.get("population_size"), len(sources) or 1)
-
-    def opened(source: Data, names: list[str], what: str, prefix: str = "") -> Sheet:
-        amounts = [arguments.get(f"{prefix}{amount}") for amount in ("count", "weights")]
-        for name in amounts:
-            if name in meanings.columns:
-                raise DataError(f"{name!r} cannot name both a node and the counts or weights.")
-        others = [*table_survey.names, *MEANS_HEADER] if prefix else survey.names
-        sheet = read_sheet(
-            source,
-            [*names, *meanings.names, *others],
-            amounts=amounts,
-            what=what,
-            decimal=arguments.get("decimal"),
-            sheet=arguments.get("population_sheet") if prefix else arguments.get("sheet"),
-            encoding=arguments.get("encoding"),
-        )
-        sheet = replace(sheet, nodes=frozenset(names), meanings=meanings)
-        for name in (table_survey if prefix else survey).names:
-            sheet.place(name)
-        refuse_repeated_header(sheet)
-        _require_own_columns(graph, sheet)
-        return sheet
-
-    sheet = opened(data, [*graph.nodes, *selection_columns(arguments.get("selection"))], "the data")
-    tables = [
-        spelt_like(sheet, opened(source, [*graph.nodes], what, "population_"))
-        for what, source in sources.items()
-    ]
-    for name in meanings.names:
-        if not any(table.has(name) for table in tables):
-            sheet.place(name)
-    selected, is_everyone = find_selected(graph, sheet, arguments.get("selection"))
-    study = Study(
-        graph=graph,
-        sheet=sheet,
-        count=arguments.get("count"),
-        weights=arguments.get("weights"),
-        selected=selected,
-        is_cohort=is_everyone and not tables,
-        table=next(iter(tables), None),
-        table_count=arguments.get("population_count"),
-        table_weights=arguments.get("population_weights"),
-        table_size=sizes[0],
-        complete_rows=bool(arguments.get("complete_rows")),
-        selection=arguments.get("selection"),
-        survey=survey,
-        table_survey=table_survey,
-    )
-    # Those who failed the first wave may have been deleted, and the rest are then no population.
-    if study.is_cohort and graph.selected[1:] and study.lost.any() and study.entry:
-        study = replace(study, is_cohort=False, lacks_leavers=True)
-    if not honours_survey:
-        study.refuse_survey("This analysis")
-    if len(tables) > 1 or any(map(holds_means, tables)):
-        return _with_margins(study, tables, sizes)
-    return study
-
-
-def _with_margins(study: Study, tables: list[Sheet], sizes: list[float | None]) -> Study:
-    if names := study.table_survey.names:
-        raise InputError(
-            f"Separate margins cannot allow for the population's design ({listed(names)}). Give "
-            f"the survey's effective size with {option('population_size')}."
-        )
-    hidden = {*study.graph.selected, *study.graph.latent}
-    variables = [name for name in study.graph.nodes if name not in hidden]
-    margins = tuple(
-        read_margin(table, variables, study.table_count, size)
-        for table, size in zip(tables, sizes, strict=True)
-    )
-    if study.table_weights and not any(table.has(study.table_weights) for table in tables):
-        tables[0].place(study.table_weights)
-    counted = [margin for margin in margins if not margin.means]
-    require_agreement([study.with_table(margin).population(margin.nodes) for margin in counted])
-    return replace(study, table=None, margins=margins)
-
-
-def _require_own_columns(graph: SelectionGraph, sheet: Sheet) -> None:
-    owners: dict[int, str] = {}
-    hidden = {*graph.selected, *graph.latent}
-    for node in graph.nodes if sheet.meanings.columns else ():
-        if node not in hidden and sheet.has(node):
-            place = sheet.place(node)
-            if owners.setdefault(place, node) != node:
-                raise DataError(
-                    f"The column {sheet.header[place]!r} of {sheet.name} cannot be both "
-                    f"{listed([owners[place], node])}. Give each node a column of its own."
-                )
-
-
-def _check_arguments(arguments: Mapping[str, object]) -> None:
-    for name in arguments:
-        if name not in DataArguments.__annotations__:
-            guess = nearest(name, DataArguments.__annotations__)
-            hint = f" Did you mean {guess!r}?" if guess else ""
-            raise TypeError(f"There is no argument {name!r}.{hint}")
-    for name in ("count", "weights", "population_count", "population_weights"):
-        column = arguments.get(name)
-        if not (column is None or column is False or isinstance(column, str)):
-            raise InputError(
-                f"Counts and weights are named by their column, not a {type(column).__name__}."
-            )
-    for name in SURVEY_ARGUMENTS:
-        if (column := arguments.get(name)) is not None and not (column and isinstance(column, str)):
-            raise InputError(f"{option(name)} takes the name of one column.")
-    about_population = (arguments[name] for name in arguments if name.startswith("population_"))
-    if arguments.get("population") is None and any(about_population):
-        raise InputError(
-            "The population's count, weights, size, design or sheet is given, but no population."
-        )

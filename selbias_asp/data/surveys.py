@@ -9,6 +9,7 @@ from ..text.messages import Note
 from ..text.names import shown
 from .columns import Floats, Integers, Mask
 from .groups import Groups, group_rows
+from .levels import column_in
 from .sheets import Sheet
 
 SURVEY_NOTES = ("survey-design", "single-unit-strata")
@@ -97,7 +98,7 @@ def read_survey(
         known &= ~sheet.blank(name)
     everyone = np.flatnonzero(known)
     labels, stratum = (
-        sheet.column(name, everyone).codes if name else np.zeros(len(everyone), dtype=np.intp)
+        column_in(sheet, name, everyone).codes if name else np.zeros(len(everyone), dtype=np.intp)
         for name in (columns.cluster, columns.strata)
     )
     places = np.searchsorted(everyone, rows)

@@ -22,6 +22,8 @@ from .columns import (
     read_numbers,
 )
 from .groups import group_rows
+from .levels import column_in
+from .numeric import numbers_in
 from .sheets import Sheet
 
 _TOTAL = re.compile(r"((grand|sub|row|column)[ -]?)?(totals?|sum):?", re.IGNORECASE)
@@ -106,10 +108,7 @@ def refuse_margins(sheet: Sheet, used: Sequence[str], rows: Integers, mass: Floa
         if not mass[marked].sum():
             continue
         # Totals repeat the rest a whole number of times, at each level of the other variables.
-        kept = (
-            sheet.distinct(at)[0][rows] + 1 for at in variables if not summing[at][marked].any()
-        )
-        strata = group_rows(kept, len(rows))
+        strata = sheet.groups((at for at in variables if not summing[at][marked].any()), rows)
         for rest in (~marked, ~marked & ~in_used.any(axis=0)):
             totals, parts = strata.sum(mass * marked), strata.sum(mass * rest)
             if rest.sum() <= np.count_nonzero(totals) or not parts.sum():
@@ -150,8 +149,9 @@ def refuse_unnamed_count(sheet: Sheet, is_population: bool) -> None:
         rows = np.flatnonzero(codes >= 0)
         others = [at for at in range(width) if at != place] if is_small or place in named else []
         if place in named or is_population:
-            keys = (sheet.distinct(at)[0][rows] + 1 for at in (others if place in named else nodes))
-            is_table = 0 < len(rows) == group_rows(keys, len(rows)).count
+            is_table = (
+                0 < len(rows) == sheet.groups(others if place in named else nodes, rows).count
+            )
         else:
             is_table = _are_amounts(values) and any(
                 is_grid(sheet, keys, rows) for keys in (nodes, others)
@@ -181,7 +181,7 @@ def refuse_slips(
     Either takes a whole cell's people from where they belong.
     """
     counted = np.flatnonzero(among & ~sheet.blank(count))
-    held, blank = sheet.numbers(count, counted), sheet.blank(name)[counted]
+    held, blank = numbers_in(sheet, count, counted), sheet.blank(name)[counted]
     if not may_be_blank and len(faulty := np.flatnonzero(blank & (held > 0))):
         at = faulty[0]
         raise DataError(
@@ -190,7 +190,7 @@ def refuse_slips(
             f"{spelt('--complete-rows', 'complete_rows=True')}."
         )
     rows = counted[~blank]
-    column = sheet.column(name, rows)
+    column = column_in(sheet, name, rows)
     labels, is_lone = column.labels, np.bincount(column.codes) == 1
     if not may_stray or len(labels) < 3 or is_lone.all():
         return
@@ -206,7 +206,7 @@ def refuse_stray_answers(sheet: Sheet, column: Column, rows: Integers) -> None:
     """Refuse text such as "about 0" that one row alone has in a yes/no column. "2+" is a level."""
     if column.is_numeric or column.declared or not 2 < len(column.levels) <= _MOST_STRAYS + 2:
         return
-    codes = sheet.distinct(sheet.place(column.name))[0]
+    codes = sheet.codes(column.name)
     is_lone = np.bincount(column.codes, np.bincount(codes + 1)[codes[rows] + 1]) == 1
     if sorted(TRUTH.get(level_key(text), -1) for text in column.levels[~is_lone]) == [0, 1]:
         is_real = [

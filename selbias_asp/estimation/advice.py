@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.columns import Column
+from ..data.levels import column_in
 from ..data.study import Study
 from ..deadline import Deadline
 from ..model.query import Problem, Target
@@ -24,7 +25,9 @@ def advised(
 
 def _can_be_bounded(study: Study, problem: Problem, deadline: Deadline) -> bool:
     def column(name: str) -> Column:
-        return study.sheet.column(name, np.flatnonzero(study.selected & ~study.sheet.blank(name)))
+        return column_in(
+            study.sheet, name, np.flatnonzero(study.selected & ~study.sheet.blank(name))
+        )
 
     levelled = problem.exposure + problem.given
     if problem.target is Target.CAUSAL_ODDS_RATIO:

@@ -6,12 +6,13 @@ from typing import Unpack, cast
 
 import numpy as np
 
+from ..data.arguments import Data, DataArguments
 from ..data.cells import Cells, aligned
 from ..data.coding import Coding, code_exposure, code_outcome, indicator
 from ..data.columns import Floats, Mask
 from ..data.margins import joint_in
-from ..data.opening import Data
-from ..data.study import DataArguments, Study, open_study
+from ..data.opening import open_study
+from ..data.study import Study
 from ..errors import DataError
 from ..estimand.notation import TEXT
 from ..model.graph import SelectionGraph

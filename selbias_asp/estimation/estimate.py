@@ -3,10 +3,7 @@
 from contextlib import nullcontext
 from typing import Unpack
 
-from ..data.margins import Population, Sizes
-from ..data.opening import Data
-from ..data.rows import CountColumn
-from ..data.study import ReadingArguments
+from ..data.arguments import CountColumn, Data, Population, ReadingArguments, Sizes
 from ..deadline import Deadline
 from ..model.graph import SelectionGraph
 from ..model.query import Query

@@ -1,6 +1,6 @@
 """The one grammar of numbers in data, populations and costs. Uses only the standard library.
 
->>> plain_number("1.234,5", ","), plain_number("1_11", ".")
+>>> canonical_number("1.234,5", ","), canonical_number("1_11", ".")
 ('1234.5', None)
 >>> readings("1,5"), readings("1,234")
 (['1.5'], ['1234', '1.234'])
@@ -19,7 +19,7 @@ _FORMS = {
 }
 
 
-def plain_number(text: str, decimal: str = ".") -> str | None:
+def canonical_number(text: str, decimal: str = ".") -> str | None:
     """The number as Python writes it, given its decimal mark; None for any other text."""
     text = text.replace("−", "-")
     if _SPACED.fullmatch(text):
@@ -32,7 +32,7 @@ def plain_number(text: str, decimal: str = ".") -> str | None:
 def readings(text: str, separator: str = ",") -> list[str]:
     """What a text may mean if the decimal mark is unknown: no number, one, or two."""
     marks = ".," if may_have_decimal_commas([text], separator) else "."
-    return list(dict.fromkeys(filter(None, (plain_number(text, mark) for mark in marks))))
+    return list(dict.fromkeys(filter(None, (canonical_number(text, mark) for mark in marks))))
 
 
 def may_have_decimal_commas(texts: Sequence[str], separator: str) -> bool:

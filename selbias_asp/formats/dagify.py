@@ -9,7 +9,7 @@ from .builder import Builder, located
 from .formulas import formula_in, variables_in
 from .links import Link
 from .marks import position_in
-from .r_syntax import Tokens, Variables
+from .r_syntax import Assignments, Tokens
 from .tokens import has_line
 
 _ROLES = ("exposure", "outcome", "latent")
@@ -76,7 +76,7 @@ def _marked(role: str, value: Tokens, graph: Builder) -> Iterator[str]:
             )
 
 
-def _coordinates(value: Tokens, variables: Variables) -> list[tuple[str, Tokens, Tokens]]:
+def _coordinates(value: Tokens, variables: Assignments) -> list[tuple[str, Tokens, Tokens]]:
     """Each name with its x and y. Positions say nothing of causes, so computed ones are left."""
     function, given = r.as_call(value)
     if function == "coords2list" and given:

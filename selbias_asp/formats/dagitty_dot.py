@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from ..errors import GraphError
 from ..text.names import shown
 from .builder import Builder
-from .dot_syntax import Group, Item, Name, Statement, parse, place
+from .dot_syntax import DotItem, Group, Name, Statement, parse, place
 from .links import NOT_A_DAG, Link, link_in, link_named
 from .marks import BARE, is_mark, marks_in, position_in
 from .tokens import HEADER
@@ -35,7 +35,7 @@ def read(text: str, graph: Builder) -> None:
     _refuse_split_names(text, items, reader.mentions)
 
 
-def _inside_wrapper(text: str, items: list[Item]) -> list[Item]:
+def _inside_wrapper(text: str, items: list[DotItem]) -> list[DotItem]:
     rest = (item for item in items if item is not None)
     body = next(item for item in rest if not _lone_name(item))
     extra = next(rest, None) if _lone_group(body) else body
@@ -45,7 +45,7 @@ def _inside_wrapper(text: str, items: list[Item]) -> list[Item]:
     raise GraphError(f"{place(text, start)}: There is more text after the graph's closing }}.")
 
 
-def _without_wrapper(text: str, items: list[Item]) -> list[Item]:
+def _without_wrapper(text: str, items: list[DotItem]) -> list[DotItem]:
     """Refuse a title or a misspelt wrapper, which would pass for nodes."""
     for item, following in pairwise(items):
         if (name := _lone_name(item)) and (name.keyword in _WRAPPERS or _lone_group(following)):
@@ -56,20 +56,20 @@ def _without_wrapper(text: str, items: list[Item]) -> list[Item]:
     return items
 
 
-def _lone_name(item: Item) -> Name | None:
+def _lone_name(item: DotItem) -> Name | None:
     if isinstance(item, Statement) and not item.arrows and not item.attributes:
         end = item.ends[0]
         return end[0] if isinstance(end, list) and len(end) == 1 else None
     return None
 
 
-def _lone_group(item: Item) -> Group | None:
+def _lone_group(item: DotItem) -> Group | None:
     if isinstance(item, Statement) and not item.arrows and not item.attributes:
         return item.ends[0] if isinstance(item.ends[0], Group) else None
     return None
 
 
-def _refuse_split_names(text: str, items: list[Item], mentions: Counter[str]) -> None:
+def _refuse_split_names(text: str, items: list[DotItem], mentions: Counter[str]) -> None:
     """``smoking -> lung cancer; lung cancer -> death`` is valid, but is not what was meant.
 
     Text that runs all its statements together gives no such sign, and is read as it stands.
@@ -123,7 +123,7 @@ class _Reader:
         self.graph = graph
         self.mentions: Counter[str] = Counter()
 
-    def read(self, items: list[Item], scope: _Scope) -> None:
+    def read(self, items: list[DotItem], scope: _Scope) -> None:
         for item in items:
             if isinstance(item, Name) and is_mark(item.text):
                 raise GraphError(f"{place(self.text, item.start)}: {_misplaced(item.text)}")

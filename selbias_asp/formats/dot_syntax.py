@@ -54,7 +54,7 @@ class Name(NamedTuple):
 
 class Group(NamedTuple):
     name: str | None
-    items: list["Item"]
+    items: list["DotItem"]
     start: int
 
 
@@ -71,7 +71,7 @@ class Statement(NamedTuple):
         return first.start if isinstance(first, Group) else first[0].start
 
 
-Item = Statement | Name | None
+DotItem = Statement | Name | None
 """A name is the key of a setting such as rankdir=LR, and None is a semicolon."""
 
 
@@ -80,7 +80,7 @@ def place(text: str, offset: int) -> str:
     return f"Line {line}, column {column}"
 
 
-def parse(text: str) -> list[Item]:
+def parse(text: str) -> list[DotItem]:
     limit_edges(text.count("->") + text.count("<-") - text.count("<->"))
     return _Parser(text).items(until="end")
 
@@ -105,8 +105,8 @@ class _Parser:
             self.start = token.start(kind)
         return taken
 
-    def items(self, until: str) -> list[Item]:
-        items: list[Item] = []
+    def items(self, until: str) -> list[DotItem]:
+        items: list[DotItem] = []
         while self.kind != until:
             if self.kind == ";":
                 self.take()

@@ -41,7 +41,7 @@ class RToken(NamedTuple):
 
 
 Tokens = Sequence[RToken]
-Variables = dict[str, Tokens]
+Assignments = dict[str, Tokens]
 
 
 def tokens_of(text: str, line: int = 1) -> list[RToken]:
@@ -180,7 +180,7 @@ def as_vector(value: Tokens) -> list[tuple[str, Tokens]]:
     return items if function == "c" else [("", value)]
 
 
-def resolved(value: Tokens, variables: Variables) -> Tokens:
+def resolved(value: Tokens, variables: Assignments) -> Tokens:
     """What a variable stands for, or else the value itself."""
     is_name = len(value) == 1 and value[0].kind == "name"
     return variables.get(value[0].text, value) if is_name else value
@@ -188,7 +188,7 @@ def resolved(value: Tokens, variables: Variables) -> Tokens:
 
 def defining_call(
     text: str, function: str, changers: Collection[str], setters: Collection[str]
-) -> tuple[RToken, Variables]:
+) -> tuple[RToken, Assignments]:
     """The brackets of a script's one call of `function`, and the variables known before it.
 
     A script is refused if it goes on to change the graph, by calling one of `changers` or by
@@ -214,7 +214,7 @@ def defining_call(
         if "~" in operators and not operators & {"<-", "="}:
             raise statement[0].error(f"This formula is outside {function}(...).")
     brackets = found[0][1]
-    variables: Variables = {}
+    variables: Assignments = {}
     for statement in statements(script):
         mentioned = [token for level in levels(statement) for token in level]
         if any(token is brackets for token in mentioned):

@@ -21,7 +21,7 @@ from .reproduction import python_call, versions
 from .values import Report
 
 if TYPE_CHECKING:
-    from ..data.opening import Data
+    from ..data.arguments import Data
 
 MOST_SETS = 20
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.arguments import DataArguments
 from ..data.cells import LevelsDifferError, UnmatchedError
-from ..data.study import DataArguments, open_study
+from ..data.opening import open_study
 from ..deadline import Deadline
 from ..errors import InputError, QueryError
 from ..estimation.analysis import AnalysisArguments

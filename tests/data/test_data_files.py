@@ -14,9 +14,8 @@ import pyreadstat
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.data.opening import read_sheet
-from selbias_asp.data.readers import delimited, request, workbooks
-from selbias_asp.data.study import open_study
+from selbias_asp.data.opening import open_study
+from selbias_asp.data.readers import delimited, read_sheet, request, workbooks
 from selbias_asp.design.cost_tables import read_costs
 from selbias_asp.errors import DataError, GraphError, InputError, QueryError
 from selbias_asp.files.spreadsheet import find_layout, rows

@@ -14,9 +14,9 @@ from benchmarks.unknown_codes import CODED, HONEST, false_alarms, misses
 from selbias_asp.cli.bounds import bounds as bounds_command
 from selbias_asp.data.cells import aligned
 from selbias_asp.data.columns import read_numbers
-from selbias_asp.data.study import open_study
+from selbias_asp.data.opening import open_study
 from selbias_asp.design.cost_tables import read_costs
-from selbias_asp.files.numbers import plain_number
+from selbias_asp.files.numbers import canonical_number
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 GRAPH = sb.parse_graph("X [exposure]; Y [outcome]; S [selected]; X -> Y; X <- W -> Y; W -> S")
@@ -139,7 +139,7 @@ def test_the_fast_reader_of_numbers_follows_the_grammar():
     for _ in range(2000):
         text = "".join(rng.choice(list("01129.,-+e_ "), rng.integers(1, 7)))
         for mark in ".,":
-            expected = float(plain_number(text, mark) or "nan")
+            expected = float(canonical_number(text, mark) or "nan")
             assert np.array_equal(read_numbers([text], mark), [expected], equal_nan=True), text
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import expit
 
 import selbias_asp as sb
-from selbias_asp.data.study import open_study
+from selbias_asp.data.opening import open_study
 from selbias_asp.estimation.uncertainty.sampling import Sampling
 
 

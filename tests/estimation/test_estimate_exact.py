@@ -9,7 +9,7 @@ from oracles.models import Model
 
 import selbias_asp as sb
 from selbias_asp.data.cells import aligned
-from selbias_asp.data.opening import read_sheet
+from selbias_asp.data.readers import read_sheet
 from selbias_asp.data.rows import read_population, read_rows
 from selbias_asp.estimation.comparison import Comparison, WeightPlan
 from selbias_asp.estimation.means.methods import recover_means

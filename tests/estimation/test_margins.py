@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.data.opening import read_sheet
+from selbias_asp.data.readers import read_sheet
 from selbias_asp.data.rows import read_population, read_rows
 from selbias_asp.deadline import Deadline
 from selbias_asp.estimation.means.calibration import Calibration

@@ -1,47 +1,82 @@
-"""Data files as frames of the columns that are needed. Needs the ``data`` extra."""
+"""Data frames and data files as sheets, with the columns that are needed."""
 
 import gzip
 import io
 import os
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
-from pathlib import PurePath
 from typing import IO
+
+import pandas as pd
 
 from ...errors import DataError
 from ...files.text import Readable, limit_bytes, read_bytes, reported_as, source_name
+from ..arguments import Data
 from ..sheets import Sheet
+from . import arrow
+from .kinds import kind_of
 from .request import MOST_BYTES, FileRequest
 
-_READ = {
-    "parquet": rb"PAR1[\0-\x08\x0e-\x1f]",
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "Stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
-    "SPSS": rb"\$FL[23]",
-    "SAS": rb"\0{12}\xc2\xea\x81\x60",
-    "SAS transport": rb"HEADER RECORD\*{7}LIB",
-}
-# What we do not read: its first bytes, and the endings of its name.
-_NOT_READ = {
-    "an R data file (rds or RData)": (rb"RD[XAB]\d\n|[XB]\n\0\0", ".rds .rdata .rda"),
-    "a Feather or Arrow file": (rb"(ARROW1|FEA1)\0", ".feather .arrow"),
-    "a Python pickle": (rb"\x80[\x02-\x05]", ".pkl .pickle"),
-    "an HDF5 or MATLAB file": (rb"\x89HDF|MATLAB \d", ".h5 .hdf5 .mat"),
-    "a database": (rb"SQLite format", ".sqlite .db .mdb .accdb .dbf .duckdb"),
-    "a JSON file": (rb'\[\s*\{|\{\s*"', ".json .jsonl"),
-    "a web page or XML file": (rb"(?i:\s*<(\?xml|!doctype|html|table))", ".html .xml"),
-    "a document": (rb"%PDF", ".pdf .doc .docx .odt .numbers"),
-    "an SPSS portable file": (rb"ASCII SPSS PORT", ".por"),
-    "a SAS CPORT file or catalogue": (rb"\*\*COMPRESSED", ".cpt .sas7bcat"),
-    "an archive": (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc", ".zip .7z .rar .tar .tgz"),
-}
 _MODULES = {"text": "delimited", "parquet": "arrow", "workbook": "workbooks"}
 
 
-def read_table(source: Readable, request: FileRequest) -> Sheet:
+def read_sheet(
+    data: Data,
+    names: Iterable[str] = (),
+    *,
+    amounts: Sequence[object] = (),
+    what: str = "the data",
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    sheet_option: str = "sheet",
+    encoding: str | None = None,
+) -> Sheet:
+    """Open a frame or a data file.
+
+    `names` are the columns that may be needed, and `amounts` the column of counts and that of
+    weights. Together they locate the header, and of a large file little else is read.
+    """
+    if decimal not in (None, ".", ","):
+        raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
+    nodes = frozenset(names)
+    is_file = isinstance(data, str | os.PathLike) or hasattr(data, "read")
+    if sheet is not None and not is_file:
+        raise DataError(f"Only a workbook has sheets, and {what} is none.")
+    amount_names = {str(name).strip().casefold() for name in amounts if name}
+    request = FileRequest(
+        {name.strip().casefold() for name in nodes} | amount_names,
+        amount_names,
+        is_table=any(amounts[:1]),
+        sheet=sheet,
+        sheet_option=sheet_option,
+        encoding=encoding,
+        decimal=decimal,
+    )
+    if isinstance(data, pd.Series) and data.name is not None:
+        data = data.to_frame()
+    if isinstance(data, pd.DataFrame):
+        # A groupby or value_counts leaves its variables in the index.
+        indexed = [name for name in data.index.names if name in nodes and name not in data.columns]
+        if indexed:
+            data = data.assign(**{str(name): data.index.get_level_values(name) for name in indexed})
+        table = Sheet(what, data, is_typed=True)
+    elif is_file:
+        table = _read_file(data, request)  # type: ignore[arg-type]
+    elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        table = arrow.from_frame(data, what, request)
+    else:
+        hint = " Collect it first." if hasattr(data, "collect") else ""
+        raise DataError(
+            f"Expected a pandas DataFrame, a polars one or a data file's path as {what}, "
+            f"not {type(data).__name__}.{hint}"
+        )
+    return replace(table, decimal=decimal, nodes=nodes)
+
+
+def _read_file(source: Readable, request: FileRequest) -> Sheet:
     """Read a file in the format that its first bytes show.
 
     Raises DataError if it is damaged, past a limit, or in a format that we do not read.
@@ -49,7 +84,9 @@ def read_table(source: Readable, request: FileRequest) -> Sheet:
     name = source_name(source)
     try:
         with reported_as(DataError), _opened(source, request) as file:
-            kind = _kind(file, name)
+            kind = kind_of(_start(file), name)
+            if kind != "text" and isinstance(file, gzip.GzipFile):
+                raise DataError(f"{name} is a gzipped {kind} file. Unpack it first.")
             if request.sheet is not None and kind != "workbook":
                 raise DataError(f"{name} is not a workbook, so it has no sheet {request.sheet!r}.")
             # Imported on use, so that a CSV file does not load the other formats' libraries.
@@ -93,19 +130,3 @@ def _start(file: IO[bytes]) -> bytes:
     start = file.read(200)
     file.seek(0)
     return start
-
-
-def _kind(file: IO[bytes], name: str) -> str:
-    start, suffix = _start(file), PurePath(name.lower().removesuffix(".gz")).suffix
-    for what, (signature, suffixes) in _NOT_READ.items():
-        if re.match(signature, start) or suffix in suffixes.split():
-            raise DataError(
-                f"{name} is {what}, which we do not read. Give the table as CSV (gzipped or not), "
-                "Excel, OpenDocument, Stata, SPSS, SAS or parquet, or as a data frame."
-            )
-    kind = next((kind for kind, signature in _READ.items() if re.match(signature, start)), "text")
-    if kind != "text" and isinstance(file, gzip.GzipFile):
-        raise DataError(f"{name} is a gzipped {kind} file. Unpack it first.")
-    if kind == "text" and suffix in (".xlsx", ".ods", ".dta", ".sav", ".sas7bdat", ".parquet"):
-        raise DataError(f"{name} is damaged, or is not the {suffix} file that its name says.")
-    return kind

@@ -1,7 +1,6 @@
 """Stata, SPSS and SAS files, with their value labels and declared missing values."""
 
 import re
-from collections import Counter
 from typing import IO, Any
 
 import numpy as np
@@ -9,11 +8,9 @@ import pandas as pd
 import pyreadstat
 
 from ...errors import DataError
-from ...files.text import (
-    decoding,
-)
-from ..columns import label
+from ...files.text import decoding
 from ..sheets import Sheet
+from ..value_labels import apply_labels
 from .request import FileRequest, reporting_damage
 
 _READERS: dict[str, Any] = {
@@ -22,11 +19,6 @@ _READERS: dict[str, Any] = {
     "SAS": pyreadstat.read_sas7bdat,
     "SAS transport": pyreadstat.read_xport,
 }
-_NO_ANSWER = re.compile(
-    r"refus|n.t know|n.t (applic|asked|stated|answer|record|avail)|no (answer|resp)|unknown"
-    r"|missing|inapplic|^(dk|n/?a|niu)\b",
-    re.IGNORECASE,
-)
 _TRANSPORT_RECORD = 80
 
 
@@ -54,40 +46,5 @@ def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
             frame[title] = values.to_numpy().astype(str).astype(float)[codes]
         labels = about.variable_value_labels.get(title)
         if labels and title.casefold() not in request.amounts:
-            _apply_labels(table, title, labels)
+            apply_labels(table, title, labels)
     return table
-
-
-def _apply_labels(table: Sheet, title: str, given: dict[Any, str]) -> None:
-    """Categories take their labels. A measurement keeps its numbers, except for special codes."""
-    codes, found = pd.factorize(table.frame[title], sort=True)
-    values = found.tolist()
-    labels = {
-        value: text
-        for value in values
-        if (text := given.get(value, "").strip()) and text != label(value)
-    }
-    is_measurement = found.dtype.kind in "iuf" and 2 * len(labels) <= len(values)
-    if is_measurement:
-        plain = [value for value in values if value not in labels]
-        labels = {value: text for value, text in labels.items() if _is_code(value, text, plain)}
-    if not labels:
-        return
-    uses = Counter(labels.get(value, label(value)).casefold() for value in values)
-    for value, text in labels.items():
-        if uses[text.casefold()] > 1:
-            labels[value] = f"{text} ({label(value)})"
-    levels = [labels.get(value, value if is_measurement else label(value)) for value in values]
-    column = pd.Categorical.from_codes(codes, pd.Index(levels))
-    table.frame[title] = column.astype(object) if is_measurement else column
-    table.value_codes[title] = {text: label(value) for value, text in labels.items()}
-
-
-def _is_code(value: float, text: str, plain: list[float]) -> bool:
-    """Whether a labelled value is no amount, like 999 for "refused", unlike 90 for "90 or more"."""
-    if _NO_ANSWER.search(text) or value < 0 <= plain[0]:
-        return True
-    if value == 0 or label(value) in re.findall(r"\d+(?:\.\d+)?", text):
-        return False
-    step = np.diff(plain).max(initial=1)
-    return not plain[0] - step <= value <= plain[-1] + step

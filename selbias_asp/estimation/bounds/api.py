@@ -9,13 +9,14 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from ...data.arguments import Data, DataArguments
 from ...data.arrays import Tables, tabulate
 from ...data.cells import Cells
 from ...data.coding import code_exposure, code_outcome, require_levels
 from ...data.columns import Floats
 from ...data.counts import Totals
-from ...data.opening import Data
-from ...data.study import DataArguments, Study, open_study
+from ...data.opening import open_study
+from ...data.study import Study
 from ...data.table_checks import refuse_slips
 from ...deadline import Deadline
 from ...errors import DataError, QueryError

@@ -7,8 +7,8 @@ from typing import Literal, Unpack, cast
 
 import numpy as np
 
-from ...data.opening import Data
-from ...data.study import DataArguments, open_study
+from ...data.arguments import Data, DataArguments
+from ...data.opening import open_study
 from ...deadline import Deadline
 from ...errors import DataError, InputError
 from ...model.graph import SelectionGraph
