@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..data.cells import Cells
-from ..data.columns import Floats, Integers
+from ..data.columns import Floats, Integers, Mask
 from ..data.groups import Groups
 from ..data.regimes import Regimes
 from ..errors import DataError
@@ -113,6 +113,18 @@ class Comparison:
         """Group 2k is the exposed of stratum k, 2k + 1 its unexposed; other rows come last."""
         of = np.where(self.arm < 0, 2 * by.count, 2 * by.of + 1 - self.arm)
         return Groups(of, 2 * by.count + 1)
+
+    def by_arm(self, by: Groups, values: Floats) -> Floats:
+        """The rows' totals, with a row for each stratum and a column for each arm."""
+        return self.arms(by).sum(values)[:-1].reshape(-1, 2)
+
+    def has_spread(self, by: Groups) -> Mask:
+        """For each stratum, whether neither arm lies within one cluster."""
+        if self.sample.survey is None:
+            return np.ones(by.count, dtype=bool)
+        units = Sampling(self.sample.people, self.sample.survey).units_in(self.arms(by))
+        has_spread: Mask = (units[:-1].reshape(-1, 2) != 1).all(axis=1)
+        return has_spread
 
     def arm_name(self, arm: int) -> str:
         level = self.sample.describe(np.argmax(self.arm == arm), self.exposures)

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from ..data.cells import Cells
 from ..deadline import Deadline
 from ..errors import InputError
 
@@ -47,6 +48,9 @@ class Settings:
     @property
     def has_formula(self) -> bool:
         return (self.treatment_formula, self.selection_formula) != (None, None)
+
+    def gives_intervals(self, sample: Cells) -> bool:
+        return sample.kind != "exact" and self.replicates != 0
 
     def _settled_method(self) -> Method:
         method, truncate = self.method, self.truncate

@@ -123,3 +123,11 @@ def test_the_range_in_a_refusal_is_accepted():
     low, high = re.search(r"values from (\S+) to (\S+)\.$", str(refusal.value)).groups()
     found = estimate(rows, exposed=high, unexposed=low).measures["mean_difference"]
     assert found.low < (float(high) - float(low)) * (1 + 2 * rows.z + rows.g).mean() < found.high
+
+
+def test_a_stratum_within_one_cluster_gets_no_interval():
+    rows = people()
+    rows["psu"] = np.where(rows.g == 1, 0, 1 + rows.index % 8)
+    spread, alone = estimate(rows, query=sb.Effect(given="g"), cluster="psu").strata
+    assert all(measure.low < measure.high for measure in spread.measures.values())
+    assert all(measure.low is None for measure in alone.measures.values())

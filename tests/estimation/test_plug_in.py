@@ -114,3 +114,40 @@ def test_copies_of_a_person_in_one_cluster_add_no_precision():
     thrice = sb.estimate(FRONT_DOOR, sb.Effect(), pd.concat([people] * 3), cluster="person")
     one, other = (found.measures["risk_difference"] for found in (once, thrice))
     assert other.high - other.low == pytest.approx(one.high - one.low, rel=0.05)
+
+
+def clustered_strata(seed, clusters=8):
+    """One odds ratio in six strata. Each cluster has its own effect of X on M in each of them."""
+    random = np.random.default_rng(seed)
+    psu = np.repeat(np.arange(clusters), 400)
+    c, x = random.integers(0, 6, len(psu)), random.integers(0, 2, len(psu))
+    own = random.uniform(-0.2, 0.2, (clusters, 6, 2))[psu, c, x]
+    m = random.random(len(psu)) < 0.3 + 0.4 * x + own
+    y = random.random(len(psu)) < 0.25 + 0.4 * m
+    rows = pd.DataFrame({"C": c, "X": x, "M": 1 * m, "Y": 1 * y, "psu": psu})
+    return rows[random.random(len(psu)) < 0.5 + 0.2 * x + 0.25 * y * (1 - x)]
+
+
+MEDIATED = sb.parse_graph("X [exposure] Y [outcome] S [selected] X -> M -> Y -> S <- X  C -> M")
+
+
+def pooled(rows, **options):
+    query = sb.OddsRatio(given="C")
+    return sb.estimate(MEDIATED, query, rows, cluster="psu", test_graph=False, **options)
+
+
+def test_few_clusters_do_not_reject_a_common_odds_ratio():
+    found = [pooled(clustered_strata(seed)) for seed in range(20)]
+    assert found[0].witness.route is sb.Route.C_FACTORS
+    assert all(each.homogeneity[0].p_value is not None for each in found)
+    assert sum(each.homogeneity[0].is_rejected for each in found) <= 2
+
+
+def test_few_clusters_still_show_odds_ratios_that_differ():
+    rows = clustered_strata(0)
+    assert pooled(rows.assign(X=rows.X ^ (rows.C < 3))).homogeneity[0].is_rejected
+
+
+def test_a_bootstrap_of_few_clusters_does_not_narrow_an_odds_ratio():
+    rows = clustered_strata(0)
+    assert pooled(rows, replicates=50).measures == pooled(rows).measures

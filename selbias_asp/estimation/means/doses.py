@@ -18,6 +18,7 @@ from ..results.parts import Measure, strata_of
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty import intervals
+from ..uncertainty.sampling import Sampling
 from ..uncertainty.weights import EstimatedWeights, with_sampling_error
 from .balance import balance_table, overlap_table
 from .dose_model import DoseModel
@@ -142,14 +143,16 @@ def _measures(
     model: DoseModel, comparison: Comparison, weights: EstimatedWeights | None, settings: Settings
 ) -> list[dict[str, Measure]]:
     (means, sizes), pool = model.means(), model.pool
-    measure = intervals.risk_measures if comparison.is_binary else intervals.mean_measures
-    if comparison.sample.kind == "exact" or settings.replicates == 0:
-        return [measure(values, None, settings.confidence) for values in means.values]
-    means = with_sampling_error(
-        means, pool.of_sample, lambda times: model.run(pool.mass * times)[0], weights, settings
+    has_interval = np.full(model.by.count, settings.gives_intervals(comparison.sample))
+    if has_interval.any():
+        means = with_sampling_error(
+            means, pool.of_sample, lambda times: model.run(pool.mass * times)[0], weights, settings
+        )
+    if pool.survey:
+        has_interval &= Sampling(pool.people, pool.survey).units_in(model.by) > 1
+    return intervals.stratum_measures(
+        means, sizes, comparison.is_binary, has_interval, settings.confidence
     )
-    spreads = zip(means.values, intervals.spreads(means, sizes), strict=True)
-    return [measure(values, spread, settings.confidence) for values, spread in spreads]
 
 
 def _note(name: str, doses: Floats, levels: Floats) -> Note:

@@ -86,8 +86,7 @@ def _are_thin(comparison: Comparison, plan: WeightPlan) -> bool:
     smallest = np.full(len(sample), np.inf)
     if plan.balanced:
         strata = sample.groups(plan.balanced)
-        smallest = comparison.arms(strata).sum(sample.people)[:-1].reshape(-1, 2).min(axis=1)
-        smallest = smallest[strata.of]
+        smallest = comparison.by_arm(strata, sample.people).min(axis=1)[strata.of]
     if set(plan.matched) - {comparison.exposure, *plan.by}:
         smallest = np.minimum(smallest, sample.groups(plan.matched).spread(sample.people))
     thin = sample.mass[smallest < THIN_STRATUM].sum() / sample.mass.sum()

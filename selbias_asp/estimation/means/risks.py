@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...data.columns import Floats, Mask
+from ...data.columns import Floats
 from ...data.counts import quotient
-from ...data.groups import Groups, group_rows
+from ...data.groups import Groups
 from ...text.messages import Note
 from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan, require_clusters
@@ -16,15 +16,12 @@ from ..odds_ratios import homogeneity
 from ..odds_ratios.cross_products import cross_products
 from ..odds_ratios.mantel_haenszel import pooled_ratio
 from ..odds_ratios.methods import crude_odds_ratio
-from ..results.parts import Homogeneity, Measure, Weighting, strata_of
+from ..results.parts import Measure, Weighting, strata_of
 from ..results.values import Estimate
 from ..settings import Method, Settings
 from ..uncertainty import intervals
 from ..uncertainty.contrasts import RISKS
-from ..uncertainty.sampling import Sampling
 from .methods import Means, recover_means
-
-_MOST_STRATA_TESTED = 1000
 
 
 def from_means(
@@ -68,37 +65,15 @@ def from_means(
     return estimate
 
 
-def gives_intervals(comparison: Comparison, settings: Settings) -> bool:
-    return comparison.sample.kind != "exact" and settings.replicates != 0
-
-
-def _has_spread(comparison: Comparison, by: Groups) -> Mask:
-    """For each stratum, whether neither arm lies within one cluster."""
-    sample = comparison.sample
-    if sample.survey is None:
-        return np.ones(by.count, dtype=bool)
-    units = Sampling(sample.people, sample.survey).units_in(comparison.arms(by))
-    has_spread: Mask = (units[:-1].reshape(-1, 2) != 1).all(axis=1)
-    return has_spread
-
-
 def _measures(
     comparison: Comparison, by: Groups, means: Means, settings: Settings
 ) -> list[dict[str, Measure]]:
-    arms = comparison.arms(by)
-    squares = arms.sum(means.implied**2 / comparison.sample.people)
-    sizes = quotient(arms.sum(means.implied) ** 2, squares)[:-1].reshape(-1, 2)
-    measure = intervals.risk_measures if comparison.is_binary else intervals.mean_measures
-    has_intervals = _has_spread(comparison, by) & gives_intervals(comparison, settings)
-    return [
-        measure(values, spread if is_shown else None, settings.confidence)
-        for values, spread, is_shown in zip(
-            means.estimated.values,
-            intervals.spreads(means.estimated, sizes),
-            has_intervals,
-            strict=True,
-        )
-    ]
+    squares = comparison.by_arm(by, means.implied**2 / comparison.sample.people)
+    sizes = quotient(comparison.by_arm(by, means.implied) ** 2, squares)
+    has_interval = comparison.has_spread(by) & settings.gives_intervals(comparison.sample)
+    return intervals.stratum_measures(
+        means.estimated, sizes, comparison.is_binary, has_interval, settings.confidence
+    )
 
 
 def crude_measures(
@@ -143,7 +118,7 @@ def _pooled(
     estimated = means.estimated
     usable = ~np.isnan(estimated.values).any(axis=1)
     by = comparison.sample.groups(plan.by)
-    shares = comparison.arms(by).sum(means.mass)[:-1].reshape(-1, 2)
+    shares = comparison.by_arm(by, means.mass)
     sizes = shares * quotient(by.sum(comparison.sample.people), shares.sum(axis=1))[:, None]
     exposed, unexposed = sizes[usable].T[..., None]
 
@@ -153,31 +128,24 @@ def _pooled(
             [exposed * one, exposed * (1 - one), unexposed * zero, unexposed * (1 - zero)]
         )
 
-    risks, confidence = estimated.values[usable], estimate.confidence
+    def from_risks(replicates: Floats) -> Floats:
+        return pooled_ratio(cells(intervals.without_trace(replicates[usable])))
+
+    risks = estimated.values[usable]
     value = float(pooled_ratio(cells(risks[..., None]))[0])
-    pooled = Measure(value)
-    test = Homogeneity(plan.by, False, "not tested: no intervals, or too few or too many strata")
-    if gives_intervals(comparison, settings) and 0 < value < np.inf:
-        influence = estimated.influence[:, np.flatnonzero(np.repeat(usable, 2))]
-        if estimated.replicates is not None and estimated.survey is None:
-            drawn = pooled_ratio(cells(intervals.without_trace(estimated.replicates[usable])))
-            pooled = intervals.from_replicates(value, drawn, confidence, is_ratio=True)
-        else:
-            above, below = (part.sum() for part in cross_products(cells(risks[..., None])))
-            others, weight = risks[:, ::-1], exposed * unexposed / (exposed + unexposed)
-            slopes = weight * ((1 - others) / [above, -below] + others / [below, -above])
-            on_log = influence @ sparse.csc_array(slopes.reshape(-1, 1))
-            low, high = value * np.exp(estimated.sampling.reach(on_log, confidence) * [-1, 1])
-            pooled = Measure(value, low, high, intervals.BY_INFLUENCE)
-        if 1 < len(risks) <= _MOST_STRATA_TESTED:
-            with np.errstate(all="ignore"):
-                logs = np.log(RISKS["odds_ratio"](*risks.T))
-                logits = influence.multiply(1 / (risks * (1 - risks)).ravel()).tocsc()
-                on_logs, together = logits[:, 0::2] - logits[:, 1::2], group_rows([], len(logs))
-                if estimated.survey is None:
-                    test = homogeneity.wald(logs, estimated.covariance(on_logs), test)
-                elif _has_spread(comparison, by)[usable].all():
-                    test = homogeneity.rao_scott(logs, on_logs, estimated.sampling, together, test)
+    influence = estimated.influence[:, np.flatnonzero(np.repeat(usable, 2))]
+    pooled, sampling = Measure(value), None
+    if settings.gives_intervals(comparison.sample) and 0 < value < np.inf:
+        above, below = (part.sum() for part in cross_products(cells(risks[..., None])))
+        others, weight = risks[:, ::-1], exposed * unexposed / (exposed + unexposed)
+        slopes = weight * ((1 - others) / [above, -below] + others / [below, -above])
+        on_log = influence @ sparse.csc_array(slopes.reshape(-1, 1))
+        pooled = intervals.ratio_measure(value, on_log, estimated, from_risks, settings.confidence)
+        sampling = estimated.sampling if comparison.has_spread(by)[usable].all() else None
+    with np.errstate(all="ignore"):
+        logs = np.log(RISKS["odds_ratio"](*risks.T))
+        logits = influence.multiply(1 / (risks * (1 - risks)).ravel()).tocsc()
+        test = homogeneity.of_recovered(plan.by, logs, logits[:, 0::2] - logits[:, 1::2], sampling)
     return replace(
         estimate, measures={"odds_ratio": pooled}, homogeneity=(test,), pooled_over=plan.by
     )

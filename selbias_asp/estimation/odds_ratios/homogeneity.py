@@ -145,7 +145,7 @@ def _wald(tables: TwoByTwos, units: Groups, sharing: Integers, blank: Homogeneit
     among = "" if keep.all() else f", on the {keep.sum():,} of {len(keep):,} large enough"
     if tables.rows:
         influence = tables.rows.influence(tables.cells, units)[:, np.flatnonzero(keep)]
-        test = rao_scott(np.log(ratio[keep]), influence, tables.rows.sampling, groups, blank)
+        test = _rao_scott(np.log(ratio[keep]), influence, tables.rows.sampling, groups, blank)
         return replace(test, method=test.method + among)
     logs, precision = np.log(ratio[keep]), 1 / variance[keep]
     centre = groups.spread(logs * precision) / groups.spread(precision)
@@ -153,7 +153,7 @@ def _wald(tables: TwoByTwos, units: Groups, sharing: Integers, blank: Homogeneit
     return against_chi_squared(replace(blank, method=f"Wald{among}"), statistic, df)
 
 
-def rao_scott(
+def _rao_scott(
     logs: Floats, influence: Any, sampling: Sampling, sharing: Groups, blank: Homogeneity
 ) -> Homogeneity:
     """Are the log odds ratios in each group equal? Wald's test would need many more clusters."""
@@ -172,8 +172,16 @@ def rao_scott(
     )
 
 
-def wald(logs: Floats, covariance: Floats, blank: Homogeneity) -> Homogeneity:
-    """Are these log odds ratios, which have this covariance, all equal?"""
+def of_recovered(
+    across: tuple[str, ...], logs: Floats, influence: Any, sampling: Sampling | None
+) -> Homogeneity:
+    """Are these recovered log odds ratios all equal? Without intervals there is no `sampling`."""
+    blank = Homogeneity(across, False, "not tested: no intervals, or too few or too many strata")
+    if sampling is None or not 1 < len(logs) <= _MOST_STRATA_COMPARED:
+        return blank
+    if sampling.survey:
+        return _rao_scott(logs, influence, sampling, group_rows([], len(logs)), blank)
+    covariance = sampling.covariance(influence)
     if not (np.isfinite(logs).all() and np.isfinite(covariance).all()):
         return replace(blank, method="not tested: the strata are too sparse")
     of_differences = np.diff(np.diff(covariance, axis=0), axis=1)

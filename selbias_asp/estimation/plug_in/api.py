@@ -15,10 +15,10 @@ from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
 from ..comparison import Comparison, require_clusters
-from ..means.risks import crude_measures, gives_intervals
+from ..means.risks import crude_measures
 from ..odds_ratios import homogeneity
 from ..odds_ratios.methods import crude_odds_ratio
-from ..results.parts import Homogeneity, Measure, strata_of
+from ..results.parts import Measure, strata_of
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty import intervals
@@ -50,7 +50,7 @@ def estimate_by_plug_in(analysis: Analysis) -> Estimate:
         require_clusters(sample.take(comparison.arm >= 0), *witness.exposure, *witness.given)
     plug_in = PlugIn(witness, start, comparison, names, settings)
     found, notes = plug_in.influenced()
-    has_intervals = gives_intervals(comparison, settings)
+    has_intervals = settings.gives_intervals(sample)
     if has_intervals and settings.replicates:
         found = replace(found, replicates=bootstrap(found, plug_in.values, settings))
     start = replace(start, notes=start.notes + notes)
@@ -78,14 +78,10 @@ def _means(
 ) -> Estimate:
     witness, sample = start.witness, comparison.sample
     assert isinstance(witness, CFactorWitness)
-    sizes = comparison.arms(sample.groups(witness.given)).sum(sample.people)[:-1].reshape(-1, 2)
-    measure = intervals.risk_measures if comparison.is_binary else intervals.mean_measures
-    measures = [
-        measure(values, spread if has_intervals else None, settings.confidence)
-        for values, spread in zip(
-            found.values, intervals.spreads(found, sizes.clip(1)), strict=True
-        )
-    ]
+    sizes = comparison.by_arm(sample.groups(witness.given), sample.people).clip(1)
+    measures = intervals.stratum_measures(
+        found, sizes, comparison.is_binary, has_intervals, settings.confidence
+    )
     if free_names(witness.risk).isdisjoint(witness.exposure):
         for each in measures:
             for name in each.keys() & _NO_EFFECT:
@@ -114,12 +110,13 @@ def _odds_ratios(
         value = float(np.exp(weights @ logs))
         if not has_intervals:
             return Measure(value)
-        if found.replicates is not None:
-            drawn = np.exp(weights @ np.log(found.replicates[usable, 0]))
-            return intervals.from_replicates(value, drawn, start.confidence, is_ratio=True)
-        combined = influence @ sparse.csc_array(weights[:, None])
-        factor = np.exp(found.sampling.reach(combined, start.confidence)[0])
-        return Measure(value, value / factor, value * factor, intervals.BY_INFLUENCE)
+        return intervals.ratio_measure(
+            value,
+            influence @ sparse.csc_array(weights[:, None]),
+            found,
+            lambda replicates: np.exp(weights @ np.log(replicates[usable, 0])),
+            start.confidence,
+        )
 
     measures = [{"odds_ratio": Measure(ratio)} for ratio in ratios]
     for place, alone in zip(usable, np.eye(len(usable)), strict=True):
@@ -133,10 +130,9 @@ def _odds_ratios(
     start = replace(start, strata=strata_of(comparison.sample, given, measures))
     if not len(usable):
         return start
-    covariance = found.covariance(influence)
-    precision = 1 / np.diag(covariance).clip(1e-300)
-    test = Homogeneity(given, False, "not tested: no intervals, or too few strata")
-    if has_intervals and len(usable) > 1:
-        test = homogeneity.wald(logs, covariance, test)
+    # That among independent people: a few clusters would give weights that are mostly noise.
+    precision = 1 / found.moments(influence, 2).clip(1e-300)
+    sampling = found.sampling if has_intervals else None
+    test = homogeneity.of_recovered(given, logs, influence, sampling)
     pooled = {"odds_ratio": averaged(precision / precision.sum())}
     return replace(start, measures=pooled, homogeneity=(test,), pooled_over=given)

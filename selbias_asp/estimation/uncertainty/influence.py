@@ -47,9 +47,6 @@ class Influenced:
         """Each column of an influence, to this power, summed over the people."""
         return influence.power(power).T @ self.people
 
-    def covariance(self, influence: Any) -> Any:
-        return self.sampling.covariance(influence)
-
 
 def bootstrap(found: Influenced, refit: Callable[[Floats], Floats], settings: Settings) -> Floats:
     """Replicates of the values, each from a `refit` with these multiples of the rows' masses."""

@@ -1,12 +1,13 @@
 """From the two arms' means and their influence or replicates to measures with intervals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
-from ...data.columns import Floats
+from ...data.columns import Floats, Mask
 from ...data.counts import quotient
 from ..results.parts import Measure
 from .contrasts import MEANS, RISKS
@@ -64,6 +65,21 @@ def from_replicates(
     return Measure(value, low, high, f"standard error of {count:,} bootstrap replicates")
 
 
+def ratio_measure(
+    value: float,
+    on_log: Any,
+    found: Influenced,
+    from_values: Callable[[Floats], Floats],
+    confidence: float,
+) -> Measure:
+    """A ratio made `from_values` of `found`, whose logarithm has the influence `on_log`."""
+    # Replicates of a few clusters spread too little.
+    if found.replicates is not None and found.survey is None:
+        return from_replicates(value, from_values(found.replicates), confidence, is_ratio=True)
+    low, high = value * np.exp(found.sampling.reach(on_log, confidence) * [-1, 1])
+    return Measure(value, low, high, BY_INFLUENCE)
+
+
 @dataclass(frozen=True, eq=False)
 class Spread:
     """The sampling error of one stratum's two means, and of their difference.
@@ -110,7 +126,19 @@ def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
     return [Spread(*each) for each in zip(variances, freedom, sizes, drawn, left, strict=True)]
 
 
-def mean_measures(means: Floats, spread: Spread | None, confidence: float) -> dict[str, Measure]:
+def stratum_measures(
+    means: Influenced, sizes: Floats, is_binary: bool, has_interval: Mask | bool, confidence: float
+) -> list[dict[str, Measure]]:
+    """The contrasts of each stratum's two risks or means. `sizes` are as for `spreads`."""
+    measure = risk_measures if is_binary else _mean_measures
+    shown = np.broadcast_to(has_interval, len(sizes))
+    return [
+        measure(values, spread if is_shown else None, confidence)
+        for values, spread, is_shown in zip(means.values, spreads(means, sizes), shown, strict=True)
+    ]
+
+
+def _mean_measures(means: Floats, spread: Spread | None, confidence: float) -> dict[str, Measure]:
     values = {name: float(contrast(*means)) for name, contrast in MEANS.items()}
     if spread is None:
         return {name: Measure(value) for name, value in values.items()}

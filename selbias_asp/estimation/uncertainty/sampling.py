@@ -155,7 +155,8 @@ class Sampling:
         covariance = self.covariance(influence)
         if combined is not None:
             covariance = combined.T @ covariance @ combined
-        if (mean := np.trace(covariance)) <= 0:
+        # Totals that the formula makes equal differ only by rounding.
+        if (mean := np.trace(covariance)) <= 1e-12:
             return 1.0
         terms = mean**2 / (covariance**2).sum()
         freedom = np.median(self.freedom(influence))
