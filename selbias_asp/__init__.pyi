@@ -31,7 +31,7 @@ from .estimand import Estimand as Estimand
 from .estimation.bounds.api import bounds as bounds
 from .estimation.bounds.values import Bounds as Bounds
 from .estimation.estimate import estimate as estimate
-from .estimation.planning import NoFormulaError as NoFormulaError
+from .estimation.refusal import NoFormulaError as NoFormulaError
 from .estimation.results.parts import Measure as Measure
 from .estimation.results.values import Estimate as Estimate
 from .estimation.sensitivity.api import sensitivity as sensitivity

@@ -9,9 +9,9 @@ from ..model.graph import SelectionGraph
 from ..model.query import Query
 from ..recovery.watching import watched
 from .analysis import open_analysis
+from .estimators import estimate_from
 from .graph_tests.formula import with_graph_tested
 from .results.values import Estimate
-from .routes import estimate_from
 from .settings import Method, Settings
 
 

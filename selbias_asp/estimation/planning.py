@@ -10,40 +10,17 @@ from ..data.follow_up import FollowUp, WavesError
 from ..data.study import Study
 from ..deadline import Deadline
 from ..errors import DataError, QueryError
-from ..model.query import Problem, Query, Target, resolve
+from ..model.query import Problem, Query, resolve
 from ..model.results import Result, Verdict
-from ..model.witness import CFactorWitness, ConditioningWitness, ReweightingWitness, Route, Witness
-from ..procedures.dag import Dag
+from ..model.witness import Witness
 from ..recovery import api, reasons
 from ..recovery.cross_check import PROCEDURES
-from ..recovery.proofs import decided
 from ..recovery.verdicts import Judge
 from ..text.messages import Note, option, spelt
-from ..text.names import listed, nearest, shown
-from .advice import advised
-from .comparison import WeightPlan
-from .fitting.formulas import formula_names
-from .settings import Settings
+from ..text.names import listed, shown
+from .refusal import no_formula
+from .routes import ABILITIES
 from .wave_planning import what_is_unrecorded, witness_for
-
-_BY_SETS = (Route.ADJUSTMENT, Route.CONDITIONING, Route.REWEIGHTING)
-
-
-class NoFormulaError(DataError):
-    """No formula turns these data into the target. `result` is the engine's answer.
-
-    >>> import pandas as pd, selbias_asp as sb
-    >>> graph = sb.parse_graph("X [exposure] Y [outcome] S [selected] X -> Y -> S")
-    >>> data = pd.DataFrame({"X": [1, 1, 0, 0], "Y": [1, 0, 1, 0], "n": [60, 20, 40, 80]})
-    >>> try:
-    ...     sb.estimate(graph, sb.Effect(), data, count="n")
-    ... except sb.NoFormulaError as error:
-    ...     print(error.result.verdict)
-    needs-external-data
-    """
-
-    result: Result
-    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -108,10 +85,7 @@ def find_formula(
             f"Several exposures are estimated one at a time, each given its history, and "
             f"{listed(problem.exposure)} have no such history. {advice}".strip()
         )
-    problem = resolve(graph, widest)
-    result, onward = advised(study, problem, result, deadline)
-    advice = advice or study.entry_note() or ""
-    raise _no_formula(study, decided(problem, result, deadline), notes + onward, advice)
+    raise no_formula(study, resolve(graph, widest), result, notes, advice, deadline)
 
 
 def _at_once(
@@ -123,8 +97,7 @@ def _at_once(
         result = Judge(resolve(graph, each), deadline, cross_check=True).result_if_recoverable()
         if result is not None and result.witness:
             found.append(ChosenFormula(each, result, result.witness, notes))
-            # Only the routes by adjustment cope with continuous covariates and thin strata.
-            if not (result.witness.needs_full_rank or isinstance(result.witness, CFactorWitness)):
+            if ABILITIES[result.witness.route].fits_models:
                 break
     if found:
         return _preferred(study, found[0].witness.outcome[0], found[0], found[-1])
@@ -151,7 +124,7 @@ def _has_gaps(study: Study, formula: ChosenFormula) -> bool:
 
 
 def _is_sound(study: Study, usual: ChosenFormula | None) -> bool:
-    return bool(usual and usual.witness.route in _BY_SETS and not _blank_share(study, usual))
+    return bool(usual and ABILITIES[usual.witness.route].plan_of and not _blank_share(study, usual))
 
 
 def _may_need_waves(
@@ -234,118 +207,3 @@ def _tables(
         tables = [query.external]
     usable = (tuple(name for name in table if name in measured) for table in tables)
     return list(dict.fromkeys(usable)) or [None]
-
-
-def _no_formula(
-    study: Study, result: Result, notes: tuple[Note, ...], advice: str
-) -> NoFormulaError:
-    needs_table = result.verdict is Verdict.NEEDS_EXTERNAL_DATA
-    if not advice and needs_table and result.witness and not result.witness.needs_leavers:
-        advice = _what_is_lacking(study, result.external)
-    opening = f"No estimate of {result.quantity} from these data: {result.verdict_words}."
-    error = NoFormulaError("\n".join(filter(None, [opening, result.reason, advice, *notes])))
-    error.result, error.notes = result, notes
-    return error
-
-
-def _what_is_lacking(study: Study, needed: tuple[str, ...]) -> str:
-    if table := study.table:
-        lacking, words = [name for name in needed if not table.has(name)], f"{table.name} lacks"
-    elif study.margins or study.is_cohort:
-        known = {name for names in study.externals("") for name in names or ()}
-        lacking = [name for name in needed if name not in known]
-        words = "no margin has" if study.margins else "the unselected rows lack"
-    else:
-        return ""
-    return f"Here {words} {listed(lacking)}." if lacking else ""
-
-
-def plan_models(
-    study: Study, formula: ChosenFormula, plan: WeightPlan, settings: Settings
-) -> tuple[Witness, WeightPlan]:
-    """The variables of both weight models, and a witness that those variables suffice."""
-    witness = formula.witness
-    (exposure,), known = witness.exposure, set(formula.query.external or ())
-    matched, balanced = set(plan.matched), set(plan.balanced)
-    if settings.treatment_formula is not None:
-        if witness.target is not Target.EFFECT:
-            raise QueryError("Only the effect has a model of treatment.")
-        chosen = _variables(study, formula, settings.treatment_formula, "treatment")
-        if clash := chosen.intersection(witness.exposure + witness.outcome):
-            raise QueryError(f"The treatment formula cannot predict from {listed(sorted(clash))}.")
-        if lacking := sorted(set(witness.given) - chosen):
-            raise QueryError(f"The treatment formula must hold what is given: {listed(lacking)}.")
-        if matched and balanced <= matched:
-            matched |= chosen & known
-        balanced = chosen
-    if settings.selection_formula is not None:
-        matched = _variables(study, formula, settings.selection_formula, "selection")
-        if lacking := sorted(matched - known):
-            raise DataError(
-                f"The selection formula reads {listed(lacking)}, which must then be known for the "
-                "whole population: in its table, or in the cohort's unselected rows."
-            )
-    elif study.is_cohort and exposure in known and balanced and balanced <= matched:
-        # The usual weights for loss to follow-up: both models are fitted to the whole cohort.
-        matched.add(exposure)
-
-    same = matched == set(plan.matched) or balanced <= matched == {exposure, *plan.matched}
-    chosen_plan = WeightPlan(tuple(sorted(matched)), (), tuple(sorted(balanced)), plan.by)
-    if plan.smoothed or balanced != set(plan.balanced) or not same:
-        witness = _justified(study, formula, plan, chosen_plan, settings.deadline)
-    return witness, chosen_plan
-
-
-def _variables(study: Study, formula: ChosenFormula, text: str, model: str) -> set[str]:
-    names, measured = formula_names(text), formula.query.measured or ()
-    for name in sorted(names.difference(measured)):
-        guess = nearest(name, measured)
-        hint = f" Did you mean {guess!r}?" if guess else ""
-        if study.sheet.has(name) and name not in study.graph.nodes:
-            hint = " Add it to the graph, so that we can check that it opens no path."
-        raise QueryError(f"{name!r} in the {model} formula is no measured node of the graph.{hint}")
-    if not names:
-        raise QueryError(f"The {model} formula {text!r} names no variable.")
-    return names
-
-
-def _justified(
-    study: Study, formula: ChosenFormula, usual: WeightPlan, plan: WeightPlan, deadline: Deadline
-) -> Witness:
-    """A witness for weights on just these variables. A formula cannot overrule the graph."""
-    found, graph = formula.witness, study.graph
-    matched, balanced = set(plan.matched), set(plan.balanced)
-    is_effect = found.target is Target.EFFECT
-    strata = tuple(sorted(balanced.difference(found.given))) if is_effect else found.strata
-    if is_effect:
-        if lacking := set(resolve(graph, formula.query).required) - balanced:
-            name = shown(min(lacking))
-            raise QueryError(f"The treatment formula lacks {name}, which is marked adjusted.")
-        query = formula.query.replace(external=matched)
-        adjusted = api.check(graph, query, strata, timeout=deadline.remaining()).witness
-        if adjusted and set(adjusted.external) == matched:
-            return adjusted
-    question = found.target, found.exposure, found.outcome, found.given, found.selected
-    witness: Witness = ReweightingWitness(*question, strata, anchors=tuple(sorted(matched)))
-    if matched.issuperset(found.exposure + witness.context) and matched.isdisjoint(found.outcome):
-        z = tuple(sorted(matched.difference(found.exposure, witness.context)))
-        witness = ConditioningWitness(*question, strata, z=z, t=z)
-
-    witness, whole = replace(witness, reserved=graph.nodes), Dag(graph)
-    cut = whole.without_arrows(edge for edge in graph.edges if edge[0] in found.exposure)
-    faults = [
-        f"the graph does not give {claim}"
-        for claim in witness.independences
-        if not (whole if claim.graph == "whole" else cut).separated(
-            claim.left, claim.right, claim.given
-        )
-    ]
-    if later := sorted(whole.descendants(found.exposure).intersection(strata)):
-        faults.insert(0, f"the exposure affects {listed(later)}")
-    if faults:
-        raise QueryError(
-            f"Weights on these variables would leave bias: {faults[0]}. The graph's own formula "
-            f"takes {listed(usual.balanced) or 'nothing'} for treatment, and "
-            f"{listed(usual.matched) or 'nothing'} for selection."
-        )
-    return witness

@@ -1,67 +1,34 @@
-"""The estimator of each route. Nothing else in estimation asks which route a witness takes."""
+"""What the estimator of each route can do. `estimators` has the table of those themselves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-from ..data.coding import require_levels
-from ..errors import InputError
-from ..model.witness import Route
-from .analysis import Analysis
+from ..model.witness import Route, Witness
 from .comparison import WeightPlan
-from .means.evaluation import estimate_means
-from .means.waves import estimate_over_waves
-from .odds_ratios.methods import estimate_odds_ratio
-from .plug_in.api import estimate_by_plug_in
-from .results.values import Estimate
-from .settings import METHODS, WEIGHTED, Method
+from .settings import METHODS, Method
 
 
 @dataclass(frozen=True)
-class RouteEstimator:
-    """The way from a route's formula to numbers, with the settings that it can honour."""
+class Abilities:
+    """plan_of: where the formula is a weighted mean of the sample, with selection in one step."""
 
-    run: Callable[[Analysis], Estimate]
     methods: tuple[Method, ...] = METHODS
+    plan_of: Callable[[Witness], WeightPlan] | None = None
     takes_continuity: bool = False
-    honours_survey: bool = False
+    honours_survey: bool = True
+
+    @property
+    def fits_models(self) -> bool:
+        """Whether it copes with continuous covariates and thin strata."""
+        return "regression" in self.methods
 
 
-def _by_algebra(analysis: Analysis) -> Estimate:
-    from .algebra.solving import estimate_by_algebra  # on use: scipy's optimisers are slow to load
-
-    (name,), sample = analysis.formula.witness.exposure, analysis.read(())[0]
-    require_levels(sample.columns[name], sample.people, analysis.arms, "recovery by algebra")
-    return estimate_by_algebra(analysis)
-
-
-ESTIMATORS = {
-    Route.COLLAPSING: RouteEstimator(
-        estimate_odds_ratio, ("auto", "strata", "regression"), True, honours_survey=True
-    ),
-    Route.CONDITIONING: RouteEstimator(
-        partial(estimate_means, WeightPlan.of_conditioning), honours_survey=True
-    ),
-    Route.ADJUSTMENT: RouteEstimator(
-        partial(estimate_means, WeightPlan.of_adjustment), honours_survey=True
-    ),
-    Route.REWEIGHTING: RouteEstimator(
-        partial(estimate_means, WeightPlan.of_reweighting), honours_survey=True
-    ),
-    Route.SEQUENTIAL: RouteEstimator(estimate_over_waves, honours_survey=True),
-    Route.C_FACTORS: RouteEstimator(estimate_by_plug_in, ("auto", "strata"), honours_survey=True),
-    Route.ALGEBRA: RouteEstimator(_by_algebra, ("auto", "strata")),
+ABILITIES = {
+    Route.COLLAPSING: Abilities(("auto", "strata", "regression"), takes_continuity=True),
+    Route.CONDITIONING: Abilities(plan_of=WeightPlan.of_conditioning),
+    Route.ADJUSTMENT: Abilities(plan_of=WeightPlan.of_adjustment),
+    Route.REWEIGHTING: Abilities(plan_of=WeightPlan.of_reweighting),
+    Route.SEQUENTIAL: Abilities(),
+    Route.C_FACTORS: Abilities(("auto", "strata")),
+    Route.ALGEBRA: Abilities(("auto", "strata"), honours_survey=False),
 }
-
-
-def estimate_from(analysis: Analysis) -> Estimate:
-    witness, settings = analysis.formula.witness, analysis.settings
-    estimator = ESTIMATORS[witness.route]
-    if settings.method not in estimator.methods:
-        what = "weights are" if settings.method in WEIGHTED else "regression is"
-        raise InputError(f"No {what} fitted here, as the formula is {witness.estimand}.")
-    if settings.continuity and not estimator.takes_continuity:
-        raise InputError("A continuity correction is only for an odds ratio from the sample alone.")
-    if not estimator.honours_survey:
-        analysis.study.refuse_survey(f"The estimator of {witness.estimand}")
-    return estimator.run(analysis)

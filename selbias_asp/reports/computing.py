@@ -13,7 +13,7 @@ from ..deadline import Deadline
 from ..errors import InputError, QueryError
 from ..estimation.analysis import AnalysisArguments
 from ..estimation.estimate import estimate
-from ..estimation.planning import NoFormulaError
+from ..estimation.refusal import NoFormulaError
 from ..estimation.results.values import Estimate
 from ..estimation.sensitivity.api import sensitivity
 from ..implied import implications

@@ -13,7 +13,7 @@ from selbias_asp.data.readers import read_sheet
 from selbias_asp.data.rows import read_population, read_rows
 from selbias_asp.estimation.comparison import Comparison, WeightPlan
 from selbias_asp.estimation.means.methods import recover_means
-from selbias_asp.estimation.routes import ESTIMATORS
+from selbias_asp.estimation.routes import ABILITIES
 from selbias_asp.estimation.settings import Settings
 from selbias_asp.model.witness import ConditioningWitness, Route
 
@@ -88,8 +88,7 @@ def test_saturated_weight_models_give_the_truth_too(arrows, latent, known):
     data = (model.graph, sb.Effect(), model.sample(), "p", None, model.table(known), "p")
     exact = sb.estimate(*data)
     assert_true_to(model, exact)
-    (plan_of,) = ESTIMATORS[exact.witness.route].run.args
-    plan = plan_of(exact.witness)
+    plan = ABILITIES[exact.witness.route].plan_of(exact.witness)
     formulas = {"selection_formula": plan.matched, "treatment_formula": plan.balanced}
     fitted = sb.estimate(
         *data, **{key: "*".join(names) for key, names in formulas.items() if names}

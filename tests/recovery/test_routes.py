@@ -3,7 +3,8 @@
 import pytest
 
 from selbias_asp import Route
-from selbias_asp.estimation.routes import ESTIMATORS
+from selbias_asp.estimation.estimators import ESTIMATORS
+from selbias_asp.estimation.routes import ABILITIES
 from selbias_asp.model.witness import CFactorWitness
 from selbias_asp.recovery.cross_check import PROCEDURES
 from selbias_asp.recovery.verdicts import PREFERENCE
@@ -15,6 +16,7 @@ TABLES = {
     # A derivation by c-factors is no set, and has a decoder of its own.
     "DECODERS": [*DECODERS, Route.C_FACTORS],
     "the witness classes": [CFactorWitness.route, *(kind.route for kind, _ in DECODERS.values())],
+    "ABILITIES": ABILITIES,
     "ESTIMATORS": ESTIMATORS,
     "PROCEDURES": PROCEDURES,
     "PREFERENCE": [attempt.route for tier in PREFERENCE for attempt in tier],

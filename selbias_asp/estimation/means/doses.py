@@ -13,7 +13,6 @@ from ...text.messages import Note, option
 from ...text.names import shown
 from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan
-from ..planning import plan_models
 from ..results.parts import Measure, strata_of
 from ..results.values import Estimate
 from ..settings import Settings
@@ -23,6 +22,7 @@ from ..uncertainty.weights import EstimatedWeights, with_sampling_error
 from .balance import balance_table, overlap_table
 from .dose_model import DoseModel
 from .dose_support import DoseSupport
+from .model_plan import plan_models
 from .risks import weighting_of
 from .selection_weights import SelectionWeights
 
@@ -63,7 +63,7 @@ def _by_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
     (name,) = witness.exposure
     _refuse_what_needs_arms(analysis, plan)
     if not analysis.weights:
-        witness, plan = plan_models(analysis.study, analysis.formula, plan, settings)
+        witness, plan = plan_models(analysis, plan)
     sample, population = analysis.read_for_models(plan)
     analysis.refuse_stray_text(sample, plan.columns)
     doses = code_doses(sample.columns[name], sample.people, *analysis.arms)

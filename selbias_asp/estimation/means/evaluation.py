@@ -1,22 +1,21 @@
 """Risks and means: by exact strata where they serve, and otherwise by models."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ...data.cells import LevelsDifferError, UnmatchedError, aligned
-from ...model.witness import Witness
 from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan
-from ..planning import plan_models
 from ..results.values import Estimate
+from ..routes import ABILITIES
 from ..settings import Method
 from .doses import by_levels_or_doses
 from .margins import estimate_by_margins
+from .model_plan import plan_models
 from .positivity import THIN_STRATUM
 from .risks import from_means
 
@@ -29,8 +28,11 @@ METHOD_IN_WORDS = {
 }
 
 
-def estimate_means(plan_of: Callable[[Witness], WeightPlan], analysis: Analysis) -> Estimate:
-    plan = plan_of(analysis.formula.witness)
+def estimate_means(analysis: Analysis) -> Estimate:
+    witness = analysis.formula.witness
+    plan_of = ABILITIES[witness.route].plan_of
+    assert plan_of is not None
+    plan = plan_of(witness)
     estimate = partial(by_levels_or_doses, _by_plan)
     if analysis.study.margins and plan.matched:
         return estimate_by_margins(analysis, plan, estimate)
@@ -74,7 +76,7 @@ def _by_plan(analysis: Analysis, plan: WeightPlan) -> Estimate:
 
 
 def _by_models(analysis: Analysis, usual: WeightPlan, method: Method) -> Estimate:
-    witness, plan = plan_models(analysis.study, analysis.formula, usual, analysis.settings)
+    witness, plan = plan_models(analysis, usual)
     start, comparison = analysis.compare(*analysis.read_for_models(plan))
     start = replace(start, witness=witness, method=METHOD_IN_WORDS[method])
     return from_means(analysis, start, comparison, plan, method)

@@ -15,7 +15,6 @@ from ...text.messages import Note, option
 from ...text.names import joined, listed
 from ..analysis import Analysis
 from ..comparison import WeightPlan
-from ..planning import plan_models
 from ..results.values import Estimate
 from .balance import BALANCE_COLUMNS, differences
 from .calibration import Calibration
@@ -26,6 +25,7 @@ from .constraints import (
     mean_constraint,
     table_constraints,
 )
+from .model_plan import plan_models
 
 PlanEstimator = Callable[[Analysis, WeightPlan], Estimate]
 _FEWEST_EFFECTIVE = 10
@@ -41,7 +41,7 @@ def estimate_by_margins(analysis: Analysis, plan: WeightPlan, estimate: PlanEsti
             f"{option('selection_formula')}, or pass a joint table."
         )
     if settings.treatment_formula is not None:
-        witness, plan = plan_models(analysis.study, formula, plan, settings)
+        witness, plan = plan_models(analysis, plan)
         analysis = replace(analysis, formula=replace(formula, witness=witness))
     names = _calibrated_variables(analysis, plan)
     sample, _ = analysis.read([*plan.columns, *names])

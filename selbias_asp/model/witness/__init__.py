@@ -2,8 +2,9 @@
 
 To add a route, give it a member of `Route`, a subclass of `Witness`, a file in
 `asp_rules/criteria/` and a procedure. Then give it a row in `solver.programs.ROUTES`,
-`solver.decoding.DECODERS`, `recovery.cross_check.PROCEDURES`, `recovery.verdicts.PREFERENCE` and
-`estimation.routes.ESTIMATORS`. `tests/recovery/test_routes.py` names a table that lacks its row.
+`solver.decoding.DECODERS`, `recovery.cross_check.PROCEDURES`, `recovery.verdicts.PREFERENCE`,
+`estimation.routes.ABILITIES` and `estimation.estimators.ESTIMATORS`.
+`tests/recovery/test_routes.py` names a table that lacks its row.
 The route by c-factors has a derivation in place of a set, which `solver.c_factors` decodes.
 """
 

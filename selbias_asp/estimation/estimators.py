@@ -1,0 +1,47 @@
+"""The estimator of each route."""
+
+from collections.abc import Callable
+
+from ..data.coding import require_levels
+from ..errors import InputError
+from ..model.witness import Route
+from .analysis import Analysis
+from .means.evaluation import estimate_means
+from .means.waves import estimate_over_waves
+from .odds_ratios.methods import estimate_odds_ratio
+from .plug_in.api import estimate_by_plug_in
+from .results.values import Estimate
+from .routes import ABILITIES
+from .settings import WEIGHTED
+
+
+def _by_algebra(analysis: Analysis) -> Estimate:
+    from .algebra.solving import estimate_by_algebra  # on use: scipy's optimisers are slow to load
+
+    (name,), sample = analysis.formula.witness.exposure, analysis.read(())[0]
+    require_levels(sample.columns[name], sample.people, analysis.arms, "recovery by algebra")
+    return estimate_by_algebra(analysis)
+
+
+ESTIMATORS: dict[Route, Callable[[Analysis], Estimate]] = {
+    Route.COLLAPSING: estimate_odds_ratio,
+    Route.CONDITIONING: estimate_means,
+    Route.ADJUSTMENT: estimate_means,
+    Route.REWEIGHTING: estimate_means,
+    Route.SEQUENTIAL: estimate_over_waves,
+    Route.C_FACTORS: estimate_by_plug_in,
+    Route.ALGEBRA: _by_algebra,
+}
+
+
+def estimate_from(analysis: Analysis) -> Estimate:
+    witness, settings = analysis.formula.witness, analysis.settings
+    abilities = ABILITIES[witness.route]
+    if settings.method not in abilities.methods:
+        what = "weights are" if settings.method in WEIGHTED else "regression is"
+        raise InputError(f"No {what} fitted here, as the formula is {witness.estimand}.")
+    if settings.continuity and not abilities.takes_continuity:
+        raise InputError("A continuity correction is only for an odds ratio from the sample alone.")
+    if not abilities.honours_survey:
+        analysis.study.refuse_survey(f"The estimator of {witness.estimand}")
+    return ESTIMATORS[witness.route](analysis)

@@ -1,0 +1,99 @@
+"""The variables of the weights' models, held to what the graph allows."""
+
+from dataclasses import replace
+
+from ...errors import DataError, QueryError
+from ...model.query import Target, resolve
+from ...model.witness import ConditioningWitness, ReweightingWitness, Witness
+from ...procedures.criteria import Criteria
+from ...procedures.verification import claim_faults
+from ...recovery import api
+from ...text.names import listed, nearest, shown
+from ..analysis import Analysis
+from ..comparison import WeightPlan
+from ..fitting.formulas import formula_names
+
+
+def plan_models(analysis: Analysis, plan: WeightPlan) -> tuple[Witness, WeightPlan]:
+    """The variables of both weight models, and a witness that those variables suffice."""
+    witness, settings = analysis.formula.witness, analysis.settings
+    (exposure,), known = witness.exposure, set(analysis.formula.query.external or ())
+    matched, balanced = set(plan.matched), set(plan.balanced)
+    if settings.treatment_formula is not None:
+        if witness.target is not Target.EFFECT:
+            raise QueryError("Only the effect has a model of treatment.")
+        chosen = _variables(analysis, settings.treatment_formula, "treatment")
+        if clash := chosen.intersection(witness.exposure + witness.outcome):
+            raise QueryError(f"The treatment formula cannot predict from {listed(sorted(clash))}.")
+        if lacking := sorted(set(witness.given) - chosen):
+            raise QueryError(f"The treatment formula must hold what is given: {listed(lacking)}.")
+        if matched and balanced <= matched:
+            matched |= chosen & known
+        balanced = chosen
+    if settings.selection_formula is not None:
+        matched = _variables(analysis, settings.selection_formula, "selection")
+        if lacking := sorted(matched - known):
+            raise DataError(
+                f"The selection formula reads {listed(lacking)}, which must then be known for the "
+                "whole population: in its table, or in the cohort's unselected rows."
+            )
+    elif analysis.study.is_cohort and exposure in known and balanced and balanced <= matched:
+        # The usual weights for loss to follow-up: both models are fitted to the whole cohort.
+        matched.add(exposure)
+
+    same = matched == set(plan.matched) or balanced <= matched == {exposure, *plan.matched}
+    chosen_plan = WeightPlan(tuple(sorted(matched)), (), tuple(sorted(balanced)), plan.by)
+    if plan.smoothed or balanced != set(plan.balanced) or not same:
+        witness = _justified(analysis, plan, chosen_plan)
+    return witness, chosen_plan
+
+
+def _variables(analysis: Analysis, text: str, model: str) -> set[str]:
+    study, names, measured = (
+        analysis.study,
+        formula_names(text),
+        analysis.formula.query.measured or (),
+    )
+    for name in sorted(names.difference(measured)):
+        guess = nearest(name, measured)
+        hint = f" Did you mean {guess!r}?" if guess else ""
+        if study.sheet.has(name) and name not in study.graph.nodes:
+            hint = " Add it to the graph, so that we can check that it opens no path."
+        raise QueryError(f"{name!r} in the {model} formula is no measured node of the graph.{hint}")
+    if not names:
+        raise QueryError(f"The {model} formula {text!r} names no variable.")
+    return names
+
+
+def _justified(analysis: Analysis, usual: WeightPlan, plan: WeightPlan) -> Witness:
+    """A witness for weights on just these variables. A formula cannot overrule the graph."""
+    formula, graph, deadline = analysis.formula, analysis.study.graph, analysis.settings.deadline
+    found, criteria = formula.witness, Criteria(resolve(graph, formula.query))
+    matched, balanced = set(plan.matched), set(plan.balanced)
+    is_effect = found.target is Target.EFFECT
+    strata = tuple(sorted(balanced.difference(found.given))) if is_effect else found.strata
+    if is_effect:
+        if lacking := set(criteria.problem.required) - balanced:
+            name = shown(min(lacking))
+            raise QueryError(f"The treatment formula lacks {name}, which is marked adjusted.")
+        query = formula.query.replace(external=matched)
+        adjusted = api.check(graph, query, strata, timeout=deadline.remaining()).witness
+        if adjusted and set(adjusted.external) == matched:
+            return adjusted
+    question = found.target, found.exposure, found.outcome, found.given, found.selected
+    witness: Witness = ReweightingWitness(*question, strata, anchors=tuple(sorted(matched)))
+    if matched.issuperset(found.exposure + witness.context) and matched.isdisjoint(found.outcome):
+        z = tuple(sorted(matched.difference(found.exposure, witness.context)))
+        witness = ConditioningWitness(*question, strata, z=z, t=z)
+
+    witness = replace(witness, reserved=graph.nodes)
+    faults: list[str] = [f"in the graph, {fault}" for fault in claim_faults(criteria, witness)]
+    if later := sorted(criteria.descendants.intersection(strata)):
+        faults.insert(0, f"the exposure affects {listed(later)}")
+    if faults:
+        raise QueryError(
+            f"Weights on these variables would leave bias: {faults[0]}. The graph's own formula "
+            f"takes {listed(usual.balanced) or 'nothing'} for treatment, and "
+            f"{listed(usual.matched) or 'nothing'} for selection."
+        )
+    return witness
