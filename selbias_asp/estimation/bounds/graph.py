@@ -5,7 +5,7 @@ from ...model.graph import SelectionGraph
 from ...procedures.dag import Dag
 from ...procedures.paths import directed_path, open_paths
 from ...text.messages import option
-from ...text.names import listed, require_known, shown
+from ...text.names import arrowed, listed, require_known, shown
 
 
 def require_instrument(graph: SelectionGraph, instrument: tuple[str, ...], x: str, y: str) -> None:
@@ -28,7 +28,7 @@ def require_instrument(graph: SelectionGraph, instrument: tuple[str, ...], x: st
         if trail := directed_path(dag, [end], instrument):
             raise QueryError(
                 f"{shown(trail[-1])} is not an instrument, because {shown(end)} affects it: "
-                f"{' → '.join(map(shown, trail))}."
+                f"{arrowed(trail)}."
             )
     intervened = dag.without_arrows((parent, x) for parent in dag.parents[x])
     if path := next(open_paths(intervened, instrument, [y], ()), None):

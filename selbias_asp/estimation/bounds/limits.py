@@ -5,6 +5,8 @@ it. The degrees of freedom are the restrictions that hold the move there. So a b
 smooth function of the data costs 1.96 standard errors, and the best of several costs more.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import nnls
@@ -12,7 +14,7 @@ from scipy.special import chdtri
 
 from ...data.columns import Floats
 from ...data.counts import Totals, quotient
-from .response_types import Box, Trial, sums
+from .response_types import Box, Trial
 
 MOST_UNKNOWNS = 600
 """The test is dense. Past this, the simultaneous box gives the limits alone."""
@@ -28,59 +30,54 @@ def can_test(trial: Trial) -> bool:
 
 
 class ConditionalTest:
-    """The model as `unknowns`·v + `moves`·d = `observed`, with v ≥ 0 and d in standard errors.
+    """The model as `unknowns`·v + `moves`·d = targets, with v ≥ 0 and d in standard errors.
 
     v is P(t), then P(z, x, t), then each group's unselected share of the population.
     """
 
     def __init__(self, trial: Trial, box: Box, confidence: float) -> None:
         self.trial, self.alpha = trial, 1 - confidence
-        levels, arms, _ = trial.group.shape
-        types, group, cells = len(trial.types), trial.group.ravel(), trial.counts.reshaped(-1)
-        z, x, t = (axis.ravel() for axis in np.indices((levels, arms, types)))
-        cell = np.ravel_multi_index((z, x, trial.types[t, x]), trial.group.shape)
-        sizes = [types, len(t), group.max() + 1]
-        by_type, masses, unselected = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
-        in_group = sums(group)
-        of_cells = sums(cell) @ masses
-        of_groups = in_group @ of_cells
-
+        lp, groups = trial.matrices, trial.groups
+        # The cells are sums of other unknowns, and the groups' columns serve for the unselected.
+        is_free = lp.cells.sum(axis=0) == 0
+        parts: list[Any] = [lp.types, lp.of_type, lp.in_level, lp.in_cell, lp.groups]
+        by_type, of_type, in_level, cells, unselected = (m.toarray()[:, is_free] for m in parts)
         counts, shifts = _shifts(trial)
-        totals = in_group @ cells.totals
-        shares, selected = quotient(cells.totals, totals[group]), totals / totals.sum()
+        observed, group = trial.counts.totals.ravel(), groups.of
+        totals = groups.sum(observed)
+        shares, selected = quotient(observed, totals[group])[:, None], totals / totals.sum()
         # A share's error counts for more in a larger group, so each is as large as it can be.
         largest = np.minimum(trial.largest_groups(box), 1 - trial.selected_share * (1 - selected))
-        share_shifts = shifts - shares[:, None] * (in_group @ shifts)[group]
+        share_shifts = shifts - shares * groups.spread(shifts)
         share_shifts *= quotient(largest, totals)[group, None]
         is_seen = totals[group] > 0
         allocation = trial.instrument.totals / trial.instrument.totals.sum()
-        in_levels = sums(z * types + t) @ masses - np.kron(allocation[:, None], by_type)
         equations = [
-            (in_levels, 0, 0),
+            (in_level - np.repeat(allocation, len(by_type))[:, None] * of_type, 0, 0),
             (by_type.sum(axis=0, keepdims=True), 0, 1),
-            ((of_cells - shares[:, None] * of_groups[group])[is_seen], -share_shifts[is_seen], 0),
+            ((cells - shares * groups.spread(cells))[is_seen], -share_shifts[is_seen], 0),
         ]
         if share := trial.selected_share:
-            group_shifts = share * in_group @ shifts / totals.sum()
-            equations.append((of_groups - unselected, -group_shifts, share * selected))
+            group_shifts = share * groups.sum(shifts) / totals.sum()
+            equations.append((groups.sum(cells) - unselected, -group_shifts, share * selected))
 
         self.by_type, self.is_noisy = by_type, counts.totals > 0
         self.unknowns = np.vstack([rows for rows, _, _ in equations])
-        self.observed = np.concatenate([np.broadcast_to(o, len(rows)) for rows, _, o in equations])
+        targets = np.concatenate([np.broadcast_to(o, len(rows)) for rows, _, o in equations])
         moves = np.vstack(
             [np.broadcast_to(m, (len(rows), len(counts.totals))) for rows, m, _ in equations]
         )
         # Wilson's limits of a count are further up than down, and an empty cell can still fill.
         half = np.sqrt(chdtri(1, self.alpha)) / 2
         error = np.sqrt(counts.sizes + half**2)
-        self.up, self.down = (moves * counts.weights * (half + sign * error) for sign in (1, -1))
+        self.up, down = (moves * counts.weights * (half + sign * error) for sign in (1, -1))
         self.scale = _STIFFNESS / np.abs(self.up).max()
-        model = self.scale * np.hstack([self.unknowns, self.up, self.down])
+        model = self.scale * np.hstack([self.unknowns, self.up, down])
         free, size = self.unknowns.shape[1], 2 * self.up.shape[1]
         # The row of zeros is for each claim to fill.
         self.system = np.vstack([model, np.zeros(free + size), np.eye(size, free + size, free)])
-        self.wanted = np.concatenate([self.scale * self.observed, np.zeros(size + 1)])
-        self.least = self._distance(np.zeros(types))[0]
+        self.wanted = np.concatenate([self.scale * targets, np.zeros(size + 1)])
+        self.least = self._distance(np.zeros(len(by_type)))[0]
 
     def narrowed(self, top: Floats, bottom: Floats | None, outer: float, inner: float) -> float:
         """The limit of top·P(t) / bottom·P(t), between a wider limit and the bound itself."""

@@ -22,6 +22,7 @@ from scipy.special import ndtr, ndtri
 
 from ...data.columns import Floats, Integers
 from ...data.counts import Totals, quotient
+from ...data.groups import Groups
 from ...deadline import Deadline
 from ...errors import DataError
 from ..uncertainty.intervals import wilson
@@ -67,6 +68,18 @@ class Trial:
         return np.array(list(product(range(outcomes), repeat=arms)))
 
     @cached_property
+    def groups(self) -> Groups:
+        """Of the cells, laid flat."""
+        return Groups(self.group.ravel(), self.group.max() + 1)
+
+    @property
+    def by_group(self) -> Totals:
+        """The sample by [instrument, group]."""
+        levels, groups = len(self.group), self.groups.count
+        cell = np.arange(levels)[:, None, None] * groups + self.group
+        return self.counts.gathered(cell).reshaped(levels, groups)
+
+    @cached_property
     def matrices(self) -> "_Matrices":
         return _Matrices(self)
 
@@ -77,7 +90,7 @@ class Trial:
 
     def box(self, errors: float) -> Box:
         """Every observed share, give or take this many standard errors."""
-        cells, group = self.counts.reshaped(-1), self.group.ravel()
+        cells, group = self.counts.reshaped(-1), self.groups.of
         groups = cells.gathered(group)
         shares = _wilson(cells, Totals(groups.totals[group], groups.variances[group]), errors)
         if self.is_cohort:
@@ -93,14 +106,15 @@ class Trial:
         """A box that holds all the true shares at once, by Bonferroni's inequality."""
         return self.box(-float(ndtri((1 - level) / self._tails)))
 
-    def p_value(self, errors: float) -> float:
-        """At most the chance that sampling alone moves some share by this many standard errors."""
-        return min(1.0, self._tails * float(ndtr(-errors)))
+    @property
+    def p_value(self) -> float:
+        """At most the chance that sampling alone moves some share by as much as the `misfit`."""
+        return min(1.0, self._tails * float(ndtr(-self.misfit)))
 
     @cached_property
     def _tails(self) -> int:
         table = len(self.instrument.totals) * bool(self.instrument.variances.any())
-        groups = (self.group.max() + 1) * (self.selected_share > 0)
+        groups = self.groups.count * (self.selected_share > 0)
         return int(2 * (self.group.size + table) + groups)
 
     @cached_property
@@ -125,13 +139,11 @@ class Trial:
         observed, errors = self.box(0), self.misfit
         if not errors:
             return observed
-        box = self.box(errors)
-        cells = _Program(self, box).closest_cells(observed.shares[0])
-        groups = np.bincount(self.group.ravel(), cells)
-        of_cell = groups[self.group.ravel()]
+        cells = _Program(self, self.box(errors)).closest_cells(observed.shares[0])
+        of_cell = self.groups.spread(cells)
         fitted = (of_cell > 1e-9) & (observed.shares[0] == observed.shares[1])
         low, high = (np.where(fitted, quotient(cells, of_cell), side) for side in observed.shares)
-        least = np.minimum(observed.least_groups, groups)
+        least = np.minimum(observed.least_groups, self.groups.sum(cells))
         return Box((low, high), observed.instrument, least).padded(1e-8)
 
     def range_of(
@@ -141,7 +153,9 @@ class Trial:
         # On the model's very edge, rounding can push a distribution off it.
         for margin in (0, 1e-8, 1e-7, 1e-6):
             program = _Program(self, box.padded(margin))
-            low, high = (program.least(sign * top, bottom) for sign in (1, -1))
+            low, high = (
+                program.least(sign * top @ self.matrices.types, bottom) for sign in (1, -1)
+            )
             if low is not None and high is not None:
                 return min(low, -high) + 0.0, 0.0 - high
         return None
@@ -149,11 +163,11 @@ class Trial:
     def largest_groups(self, box: Box) -> Floats:
         """The largest share of the population that the box allows each group."""
         program = _Program(self, box.padded(1e-8))
-        found = (program.least_of(-group) for group in self.matrices.groups.toarray())
+        found = (program.least(-group) for group in self.matrices.groups.toarray())
         return np.array([1.0 if least is None else -least for least in found])
 
     def _allows(self, box: Box) -> bool:
-        return _Program(self, box).least(np.zeros(len(self.types))) is not None
+        return _Program(self, box).least(np.zeros(self.matrices.equal.shape[1])) is not None
 
 
 def _wilson(part: Totals, whole: Totals, errors: float) -> tuple[Floats, Floats]:
@@ -171,29 +185,34 @@ class _Matrices:
     """The constraints, on P(t), P(z, x, t), P(z, x, y) and the groups' probabilities, in turn.
 
     Each inequality is limit·whole + part ≤ 0, and only its limit depends on the box.
+
+    types, cells, groups: pick out those unknowns. `of_cell` picks each cell's group.
+    in_cell, in_level: P(z, x, t), summed into P(z, x, y) and into P(z, t).
+    of_type: the P(t) of each row of `in_level`.
     """
 
     def __init__(self, trial: Trial) -> None:
         levels, arms, _ = trial.group.shape
-        types, group = len(trial.types), trial.group.ravel()
+        types, groups = len(trial.types), trial.groups
         z, x, t = (axis.ravel() for axis in np.indices((levels, arms, types)))
-        sizes = (types, len(t), len(group), group.max() + 1)
+        sizes = (types, len(t), trial.group.size, groups.count)
         unknowns = sparse.eye_array(sum(sizes), format="csr")
-        by_type, masses, self.cells, self.groups = (
+        self.types, masses, self.cells, self.groups = (
             unknowns[end - size : end] for end, size in zip(np.cumsum(sizes), sizes, strict=True)
         )
-        self.of_cell = self.groups[group]
         cell = np.ravel_multi_index((z, x, trial.types[t, x]), trial.group.shape)
+        self.in_cell = Groups(cell, trial.group.size).sum(masses)
+        self.in_level = in_level = Groups(z * types + t, levels * types).sum(masses)
+        self.of_type = of_type = self.types[np.tile(np.arange(types), levels)]
+        self.of_cell = self.groups[groups.of]
         self.equal = sparse.vstack(
             [
-                sums(t) @ masses - by_type,
-                sums(cell) @ masses - self.cells,
-                sums(group) @ self.cells - self.groups,
+                Groups(t, types).sum(masses) - self.types,
+                self.in_cell - self.cells,
+                groups.sum(self.cells) - self.groups,
             ]
         )
-        everyone = sparse.csr_array(np.ones((sizes[-1], types))) @ by_type
-        in_level = sums(z * types + t) @ masses
-        of_type = by_type[np.tile(np.arange(types), levels)]
+        everyone = sparse.csr_array(np.ones((groups.count, types))) @ self.types
         self.wholes = sparse.vstack([everyone, of_type, of_type, self.of_cell, self.of_cell])
         self.parts = sparse.vstack([-self.groups, -in_level, in_level, -self.cells, self.cells])
 
@@ -203,17 +222,14 @@ class _Program:
 
     def __init__(self, trial: Trial, box: Box) -> None:
         self.box, self.matrices, self.deadline = box, trial.matrices, trial.deadline
-        self.types = len(trial.types)
-        low, high = (np.repeat(side, self.types) for side in box.instrument)
+        low, high = (np.repeat(side, len(trial.types)) for side in box.instrument)
         limits = np.concatenate([box.least_groups, low, -high, box.shares[0], -box.shares[1]])
         scaled = self.matrices.wholes.copy()
         scaled.data *= np.repeat(limits, np.diff(scaled.indptr))
         self.at_most = scaled + self.matrices.parts
 
-    def least(self, top: Floats, bottom: Floats | None = None) -> float | None:
-        return self.least_of(self._on_all_unknowns(top), bottom)
-
-    def least_of(self, cost: Floats, bottom: Floats | None = None) -> float | None:
+    def least(self, cost: Floats, bottom: Floats | None = None) -> float | None:
+        """The least cost·unknowns, where bottom·P(t) is 1; None if nothing fits the box."""
         solution = _solve(cost, self.at_most, self._equations(bottom), self.deadline)
         return None if solution is None else float(cost @ solution)
 
@@ -233,16 +249,9 @@ class _Program:
         return np.maximum(cells, 0)
 
     def _equations(self, bottom: Floats | None) -> Any:
-        unit = self._on_all_unknowns(np.ones(self.types) if bottom is None else bottom)
+        types = self.matrices.types
+        unit = types.sum(axis=0) if bottom is None else bottom @ types
         return sparse.vstack([self.matrices.equal, sparse.csr_array(unit[None])])
-
-    def _on_all_unknowns(self, by_type: Floats) -> Floats:
-        return np.append(by_type, np.zeros(self.at_most.shape[1] - self.types))
-
-
-def sums(into: Integers) -> Any:
-    """The matrix that adds element k to sum number `into[k]`."""
-    return sparse.csr_array((np.ones(len(into)), (into, np.arange(len(into)))))
 
 
 def _solve(cost: Floats, at_most: Any, equal: Any, deadline: Deadline) -> Floats | None:
