@@ -79,7 +79,7 @@ def test_every_gradient_matches_finite_differences(cohort):
     assert model.deviance(point)[1] == pytest.approx(slopes(lambda p: model.deviance(p)[0]), 1e-5)
     assert (
         pytest.approx(slopes(model.imbalance), abs=1e-7)
-        == model.imbalance_pullback(point, np.eye(2)).T
+        == model.imbalance_jacobian(point).dense().T
     )
     ratios = (
         layout.contrast(RISKS["risk_ratio"]),
@@ -207,6 +207,37 @@ def test_newton_steps_find_the_interval_that_scipy_does(monkeypatch, kind):
     assert 0 < by_scipy[1] - by_scipy[0] < 1
 
 
+# For each anchor, about P(a), and P(i | a) in thousandths.
+FAR_OUT = [
+    (0.394, [76, 113, 68, 93, 30, 2, 82, 0, 12, 19, 76, 82, 130, 31, 46, 107, 32]),
+    (0.0162, [0, 117, 181, 139, 11, 0, 64, 21, 10, 116, 0, 0, 21, 0, 223, 43, 53]),
+    (9.13e-06, [105, 0, 0, 0, 53, 0, 0, 26, 26, 105, 210, 131, 158, 158, 0, 0, 26]),
+    (1e-10, [55, 82, 28, 28, 56, 28, 83, 55, 139, 83, 56, 83, 0, 0, 0, 222, 0]),
+    (2.39e-05, [86, 86, 22, 87, 43, 0, 239, 0, 0, 87, 87, 44, 87, 0, 0, 131, 0]),
+    (0.0191, [2, 2, 89, 25, 41, 181, 8, 16, 79, 16, 49, 113, 103, 88, 24, 49, 112]),
+    (0.0928, [0, 39, 83, 0, 169, 71, 21, 39, 235, 0, 113, 121, 0, 18, 0, 0, 90]),
+    (0.222, [95, 10, 21, 33, 113, 61, 0, 185, 80, 27, 0, 60, 24, 43, 77, 67, 105]),
+    (0.256, [30, 26, 58, 47, 20, 134, 92, 53, 49, 168, 68, 0, 0, 132, 77, 0, 45]),
+]
+
+
+def test_the_interval_of_a_large_table_holds_a_far_model_that_fits():
+    """The two most promising starts both end at a local extreme, of -0.675."""
+    system, measure = three_by_three(46, 17, 600, "census")
+    joint = np.array([share * (np.array(column) + 1e-9) for share, column in FAR_OUT]).T
+    joint *= (system.table.totals / joint.sum(axis=1))[:, None]
+    counts = system.sample.totals[..., 0]
+    expected = joint / joint.sum(axis=0) * counts.sum(axis=0)
+    deviance = 2 * xlogy(counts, counts / expected).sum()
+    exposed, unexposed = (arm[:, 2] / arm.sum(axis=1) for arm in (joint[:, :3], joint[:, 3:6]))
+    difference = system.table.totals @ (exposed - unexposed)
+
+    fit = JointFit(system)
+    assert fit.model.size > algebra_search.DENSE_LIMIT
+    assert deviance < chi2.ppf(0.95, 1 + 17 - fit.rank.shown)
+    assert fit.interval(measure)[0] <= difference < -0.95
+
+
 def test_the_second_derivatives_match_finite_differences():
     random, system = np.random.default_rng(0), three_by_three(0, 10, 5000, "weighted")[0]
     model = Likelihood(system, system.least_squares())
@@ -218,7 +249,7 @@ def test_the_second_derivatives_match_finite_differences():
 
     bent = slopes(lambda p: model.headroom(p, 7)[1])
     assert np.diag(model.headroom_curvature(point, 7)) == pytest.approx(bent, abs=1e-7)
-    bent = slopes(lambda p: model.imbalance_pullback(p, multipliers)[0])
+    bent = slopes(lambda p: multipliers[0] @ model.imbalance_jacobian(p).dense())
     crossed = bent[: model.cells, model.counted :]
     assert model.imbalance_cross(point, multipliers[0]) == pytest.approx(crossed, abs=1e-7)
 
@@ -230,7 +261,10 @@ def test_the_factored_jacobian_is_the_full_one(kind):
     point = np.random.default_rng(0).uniform(0, 0.3, model.size)
     jacobian = model.imbalance_jacobian(point)
     factored = np.hstack([jacobian.times(np.eye(model.counted)), jacobian.by_axis])
-    assert factored == pytest.approx(model.imbalance_pullback(point, np.eye(9)))
+    steps = 1e-5 * np.eye(model.size)
+    slopes = [(model.imbalance(point + h) - model.imbalance(point - h)) / 2e-5 for h in steps]
+    assert factored == pytest.approx(np.transpose(slopes), abs=1e-7)
+    assert factored == pytest.approx(jacobian.dense())
 
 
 def test_a_large_table_heeds_the_deadline_between_its_searches():

@@ -1,7 +1,6 @@
 """The constrained maximum-likelihood fit, and profile-likelihood intervals around it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,21 +11,12 @@ from scipy.special import chdtrc, chdtri
 from ...data.columns import Floats
 from ...deadline import Deadline
 from ...errors import DataError
-from ...text.plain import PlainValue
 from ..uncertainty.rank import rank_test
 from .interior import Curvature, Objective
 from .likelihood import Likelihood, System
 from .measures import Functional
 from .search import DENSE_LIMIT, descend
-
-
-@dataclass(frozen=True)
-class Misfit(PlainValue):
-    """The deviance between the data and the nearest distribution that the model allows."""
-
-    deviance: float
-    degrees_of_freedom: int
-    p_value: float
+from .values import Misfit
 
 
 class JointFit:
@@ -126,9 +116,8 @@ class JointFit:
         found = []
         even = np.full(model.anchors, 1 / model.anchors)
         for shares in (model.centre, even, *(0.9 * np.eye(model.anchors) + 0.1 * even)):
-            if (
-                point := self._descend(half_deviance, model.point(shares), None, curvature)
-            ) is not None:
+            point = self._descend(half_deviance, model.point(shares), None, curvature)
+            if point is not None:
                 found.append(point)
                 # The likelihood has a single peak unless P(a) is weakly determined.
                 if half_deviance(point)[0] < 1e-7 or not self._wide:
@@ -149,13 +138,9 @@ class JointFit:
     @cached_property
     def _outposts(self) -> list[Floats]:
         """Points of the confidence region, among them those where each P(a) is least and most."""
-        points = [self.best]
-        if self._wide:
-            for direction in (*self.model.room_jacobian, *-self.model.room_jacobian):
-                point = self._descend(_linear(direction), self.best, self.ceiling)
-                if point is not None:
-                    points.append(point)
-        return points
+        directions = (*self.model.room_jacobian, *-self.model.room_jacobian) if self._wide else ()
+        found = (self._descend(_linear(each), self.best, self.ceiling) for each in directions)
+        return [self.best, *(point for point in found if point is not None)]
 
     @cached_property
     def _mirrored(self) -> list[Floats]:

@@ -28,6 +28,13 @@ class Jacobian:
         entries = (self.slopes, self.equation, np.arange(len(self.slopes) + 1))
         return sparse.csc_array(entries, shape=(len(self.by_axis), len(self.slopes)))
 
+    def dense(self) -> Floats:
+        """The slopes in the counts, and then those in P(a)."""
+        slopes = self.by_total @ self.totals
+        if len(slopes):
+            slopes[self.equation, np.arange(len(self.equation))] += self.slopes
+        return np.hstack([slopes, self.by_axis])
+
     def times(self, changes: Floats) -> Floats:
         """What these changes of the counts do to the equations."""
         effects: Floats = self.own @ changes + self.by_total @ (self.totals @ changes)

@@ -74,9 +74,9 @@ class Likelihood:
         self.size = self.counted + self.anchors - 1
 
         # An anchor that the sample never shows has any P*(i, rest | a), at no cost.
-        self.unseen = sample.totals.sum(axis=(0, 2)) == 0
+        unseen = sample.totals.sum(axis=(0, 2)) == 0
         self.free = np.zeros(self.counted, dtype=bool)
-        self.free[: self.cells] = np.broadcast_to(self.unseen[:, None], self.shape).ravel()
+        self.free[: self.cells] = np.broadcast_to(unseen[:, None], self.shape).ravel()
         self.origin = np.where(self.free, 1.0, self.observed)
         self.step = np.sqrt(self.origin + 0.25)
         self.lowest = np.full(self.size, -np.inf)
@@ -84,8 +84,9 @@ class Likelihood:
         small = np.flatnonzero(self.origin < 20)
         self.lowest[small] = ((1e-9 - self.origin) / self.step)[small]
 
-        totals = (self.origin * self.weights)[: self.cells].reshape(self.shape).sum(axis=2)
-        gamma = totals / totals.sum(axis=0)
+        self._totals = (self.origin * self.weights)[: self.cells].reshape(self.shape)
+        by_anchor = self._totals.sum(axis=2)
+        self._gamma = gamma = by_anchor / by_anchor.sum(axis=0)
         sizes = np.maximum(sample.summed((0, 2)).sizes, 1)
         variance = (gamma + 1 / sizes) @ ((centre + 0.01 / self.anchors) ** 2 / sizes)
         if not system.census:
@@ -112,9 +113,8 @@ class Likelihood:
         Where the rank is in doubt so is that sign, and each sign has its own part of the
         confidence region. The parts meet only where a P(a) is 0, which a search seldom crosses.
         """
-        totals = (self.origin * self.weights)[: self.cells].reshape(self.shape)
-        by_anchor, table = totals.sum(axis=(0, 2)), self.system.table.totals
-        gamma, even = totals.sum(axis=2) / by_anchor, np.full(self.anchors, 1 / self.anchors)
+        totals, gamma, table = self._totals, self._gamma, self.system.table.totals
+        by_anchor, even = totals.sum(axis=(0, 2)), np.full(self.anchors, 1 / self.anchors)
         known, errors = table / table.sum(), self.errors[:, None]
         spread = (gamma - gamma.mean(axis=1, keepdims=True)) / errors
         # Within these bases a move keeps each column's sum and the mixture, even at rank 1.
@@ -139,7 +139,7 @@ class Likelihood:
         return shares
 
     def state(self, point: Floats) -> State:
-        totals = (self.origin + self.step * point[: self.counted]) * self.weights
+        totals = self._counts(point) * self.weights
         cells = totals[: self.cells].reshape(self.shape)
         by_anchor = cells.sum(axis=(0, 2))
         table = self.system.table.totals if self.system.census else totals[self.cells :]
@@ -160,8 +160,7 @@ class Likelihood:
 
     def deviance_curvature(self, point: Floats) -> Floats:
         """The deviance's second derivative in each coordinate. It has no mixed ones."""
-        counts = self.origin + self.step * point[: self.counted]
-        counts = np.maximum(counts, _LEAST_RATIO * self.observed + 1e-100)
+        counts = np.maximum(self._counts(point), _LEAST_RATIO * self.observed + 1e-100)
         curvature = np.zeros(self.size)
         curvature[: self.counted] = 2 * self.observed * (self.step / counts) ** 2
         return curvature
@@ -181,19 +180,6 @@ class Likelihood:
         known = state.table_totals / state.table_totals.sum()
         gap: Floats = (state.cells.sum(axis=2) @ state.shares - known) / self.errors
         return gap[self.equations]
-
-    def imbalance_pullback(self, point: Floats, multipliers: Floats) -> Floats:
-        """Each row of `multipliers` times the Jacobian of `imbalance`."""
-        state = self.state(point)
-        pulls = np.zeros((len(multipliers), self.levels))
-        pulls[:, self.equations] = multipliers / self.errors[self.equations]
-        by_anchor = pulls @ state.cells.sum(axis=2)
-        by_cell = (pulls[:, :, None] - by_anchor[:, None]) * (state.shares / state.anchor_totals)
-        parts = [np.repeat(by_cell.reshape(len(pulls), -1), self.shape[2], axis=1)]
-        if not self.system.census:
-            total = state.table_totals.sum()
-            parts.append(((pulls @ state.table_totals / total)[:, None] - pulls) / total)
-        return np.hstack([np.hstack(parts) * self.step * self.weights, by_anchor @ self.axes])
 
     def imbalance_jacobian(self, point: Floats) -> Jacobian:
         state, scales = self.state(point), self.step * self.weights
@@ -240,7 +226,7 @@ class Likelihood:
         state = self.state(point)
         cells, shares = np.maximum(state.cells, 1e-30), np.maximum(state.shares, LEAST_SHARE)
         if exact_zeros:
-            empty = (self.origin + self.step * point[: self.counted] < 1e-6) & (self.observed == 0)
+            empty = (self._counts(point) < 1e-6) & (self.observed == 0)
             cells[empty[: self.cells].reshape(self.shape)] = 0
             shares[self.room(point) < 1e-5] = 0
         return cells * self._people(state, shares)[:, None]
@@ -261,8 +247,8 @@ class Likelihood:
 
     def covariance(self, point: Floats, gradients: Floats) -> Floats:
         """The large-sample covariance of the fitted values of functions with these gradients."""
-        errors = np.sqrt(np.maximum(self.origin + self.step * point[: self.counted], 0)) / self.step
-        jacobian = self.imbalance_pullback(point, np.eye(len(self.equations)))
+        errors = np.sqrt(np.maximum(self._counts(point), 0)) / self.step
+        jacobian = self.imbalance_jacobian(point).dense()
         tied = null_space(jacobian[:, self.counted :].T).T @ jacobian[:, : self.counted] * errors
         # P(a) follows from the counts, and the spare equations remove part of their error.
         follows = -np.linalg.pinv(jacobian[:, self.counted :]) @ jacobian[:, : self.counted]
@@ -271,6 +257,10 @@ class Likelihood:
             total -= total @ np.linalg.pinv(tied) @ tied
         covariance: Floats = total @ total.T
         return covariance
+
+    def _counts(self, point: Floats) -> Floats:
+        counts: Floats = self.origin + self.step * point[: self.counted]
+        return counts
 
     def _people(self, state: State, shares: Floats) -> Floats:
         if self.system.rest_of_cohort:

@@ -6,9 +6,8 @@ be eliminated too. What is left has a few unknowns for each anchor, however many
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...data.columns import Floats
+from ...data.columns import Floats, Mask
 from .jacobian import Jacobian
 
 _MOST_BENDS = 10
@@ -59,7 +58,7 @@ class NewtonSystem:
         across = -self.rows.pullback(self._multipliers(padded)) / self.diagonal
         return np.concatenate([across, np.zeros(len(self.axes))])
 
-    def _factorise(self, is_bend: NDArray[np.bool_]) -> None:
+    def _factorise(self, is_bend: Mask) -> None:
         """Write rows diagonal⁻¹ rowsᵀ + is_bend as diag(alone) + sides middle sidesᵀ."""
         rows = self.rows
         scaled = rows.totals / self.diagonal

@@ -46,20 +46,19 @@ def descend(
     return point if violations.max() < _TOLERANCE else None
 
 
-def _bounds(model: Likelihood) -> Bounds | None:
-    return Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None
-
-
 def _sequential_quadratic(
     model: Likelihood, objective: Objective, slack: Slack, start: Floats
 ) -> Floats | None:
-    identity = np.eye(len(model.equations))
-    constraints = [{"type": "ineq", "fun": lambda p: slack(p)[0], "jac": lambda p: slack(p)[1]}]
-    if len(identity):
-        pullback = model.imbalance_pullback
-        constraints.append(
-            {"type": "eq", "fun": model.imbalance, "jac": lambda p: pullback(p, identity)}
-        )
+    bounds = Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None
+    slopes = model.imbalance_jacobian
+    constraints = [
+        {"type": "ineq", "fun": lambda p: slack(p)[0], "jac": lambda p: slack(p)[1]},
+        {
+            "type": "eq",
+            "fun": model.imbalance,
+            "jac": lambda p: slopes(p).dense(),
+        },
+    ]
     # A second try forgets the curvature that the first one learnt, which is what usually fails.
     for _ in range(3):
         found = minimize(
@@ -67,7 +66,7 @@ def _sequential_quadratic(
             start,
             jac=True,
             method="SLSQP",
-            bounds=_bounds(model),
+            bounds=bounds,
             constraints=constraints,
             options={"maxiter": 150, "ftol": 1e-8 * max(1, abs(objective(start)[0]))},
         )
