@@ -14,7 +14,7 @@ from ...recovery.separations import explaining_arrows, implied
 from ...text.messages import Note
 from ...text.names import listed
 from .dependence import dependence
-from .reading import ImplicationRows, population_tables
+from .reading import ImplicationRows, known_tables
 
 
 def check_graph(
@@ -42,14 +42,6 @@ def check_graph(
         return Implications(checked)
     lacking = _lacking_columns(study, measured, absent, found, deadline)
     return Implications((*checked, *lacking), (study.unmeasured_note(absent),))
-
-
-def known_tables(
-    study: Study, measured: Collection[str], external: Collection[str] | None
-) -> list[set[str]]:
-    """The population's tables, less the nodes that the user has not vouched for."""
-    usable = set(measured).intersection(measured if external is None else external)
-    return [usable.intersection(table) for table in population_tables(study)]
 
 
 def _lacking_columns(

@@ -1,6 +1,5 @@
 """The tests that `estimate` runs: those that bear on its formula, at a bounded cost."""
 
-from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,7 +10,8 @@ from ...recovery.separations import bearing_on, implied, unjoined_pairs
 from ...text.messages import Note
 from ..analysis import Analysis
 from ..results.values import Estimate
-from .checking import check_together, known_tables
+from .checking import check_together
+from .reading import known_tables
 
 _MOST_PAIRS = 1000
 _MOST_TESTS = 60
@@ -40,7 +40,8 @@ def _check_formula(analysis: Analysis, query: Query, is_causal: bool) -> Implica
         return ends.isdisjoint(pair), used.isdisjoint(pair)
 
     skipped, candidates = 0, list[Implication]()
-    for nodes, in_sample in _sources(analysis, query, measured):
+    tables = known_tables(study, measured, query.external)
+    for nodes, in_sample in [(measured, True), *((table, False) for table in tables)]:
         pairs = sorted(unjoined_pairs(graph, nodes, in_sample=in_sample), key=urgency)
         skipped += len(pairs[_MOST_PAIRS:])
         candidates += implied(
@@ -61,12 +62,3 @@ def _check_formula(analysis: Analysis, query: Query, is_causal: bool) -> Implica
         "were tested, and more may bear on the formula. `implications` tests them all."
     )
     return Implications(checked, (Note("graph-tests-cut-short", words),), is_complete=False)
-
-
-def _sources(
-    analysis: Analysis, query: Query, measured: Collection[str]
-) -> Iterator[tuple[Collection[str], bool]]:
-    """The nodes of the sample and of each table, and which is the sample."""
-    yield measured, True
-    for table in known_tables(analysis.study, measured, query.external):
-        yield table, False

@@ -1,6 +1,6 @@
 """The rows on which an implication is tested."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -19,7 +19,15 @@ _CENSUS_TIMES_THE_SAMPLE = 1000
 """A census stands in as a survey so large that its own error is nothing."""
 
 
-def population_tables(study: Study) -> list[tuple[str, ...]]:
+def known_tables(
+    study: Study, measured: Collection[str], external: Collection[str] | None
+) -> list[set[str]]:
+    """The population's tables, less the nodes that the user has not vouched for."""
+    usable = set(measured).intersection(measured if external is None else external)
+    return [usable.intersection(table) for table in _population_tables(study)]
+
+
+def _population_tables(study: Study) -> list[tuple[str, ...]]:
     """The groups of nodes that are known jointly for the population."""
     if study.margins:
         return [margin.nodes for margin in study.margins if not margin.means]

@@ -141,11 +141,11 @@ def _as_column(values: Floats) -> Column:
 
 def _strata(cells: Cells, given: Sequence[Column]) -> tuple[Groups, list[Column]]:
     """Strata of as many discrete columns as the data can bear, and the columns that need terms."""
+    strata = group_rows((column.codes for column in given), len(cells))
+    if strata.count * _PEOPLE_IN_A_STRATUM**2 <= cells.people.sum():
+        return strata, []
     discrete = [column for column in given if not column.is_continuous]
-    for columns in (given, discrete):
-        strata = group_rows((column.codes for column in columns), len(cells))
-        if columns is given and strata.count * _PEOPLE_IN_A_STRATUM**2 <= cells.people.sum():
-            return strata, []
+    strata = group_rows((column.codes for column in discrete), len(cells))
     many = [column for column in discrete if len(column.levels) > _MOST_LEVELS_AS_TERMS]
     if strata.count * _PEOPLE_IN_A_STRATUM > cells.people.sum() and len(discrete) > 1:
         strata = group_rows((column.codes for column in many), len(cells))

@@ -1,7 +1,7 @@
 """`sensitivity`: from a graph, a question and biased data to bounds."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from dataclasses import fields, replace
 from numbers import Real
 from typing import Literal, Unpack, cast
 
@@ -10,51 +10,43 @@ import numpy as np
 from ...data.arguments import Data, DataArguments
 from ...data.opening import open_study
 from ...deadline import Deadline
-from ...errors import DataError, InputError
+from ...errors import DataError, InputError, QueryError
 from ...model.graph import SelectionGraph
 from ...model.premises import Narrowing
 from ...model.query import Query, resolve
-from ...procedures.premises import claims
 from ...recovery.reasons import quantity
 from ...recovery.watching import watched
-from ...text.messages import Note, option
-from ...text.names import Names, joined, shown
+from ...text.messages import option
+from ...text.names import Names, shown
 from ..analysis import AnalysisArguments
 from ..comparison import require_clusters
 from ..means.iterated import Estimator
 from ..means.pool import pool_rows
 from ..means.support import require_support
 from ..odds_ratios.matched_sets import find_matched
-from ..results.parts import Measure, Measures
 from ..settings import Settings
 from ..uncertainty.contrasts import RISKS
-from .assumptions import Assumptions, Ends, Factor, applicable, gamma_range
+from .assumptions import Ends, Gamma, assumptions_of, gamma_range
 from .bounding import Bounder
 from .fits import ArmFitter, strata_serve
 from .knowledge import Knowledge, gather
 from .layering import Layering
-from .scenarios import measured
+from .notes import further_notes, independences_used
 from .stated import Probabilities, StatedChances
-from .values import BoundedStratum, Sensitivity, null_of
+from .values import Bounded, BoundedStratum, Sensitivity
 
 _METHODS = ("auto", "strata", "regression")
 _DEFAULT_GAMMA = 2
-_CONSEQUENCES = {
-    Narrowing.IGNORABLE: "γ is 1 whatever Γ is",
-    Narrowing.COMMON: "one γ serves both arms and all strata",
-    Narrowing.PAIRED: "one γ serves both arms of a stratum",
-    Narrowing.EVEN: "Λ is 1",
-}
 
 
 def sensitivity(
     graph: SelectionGraph,
     query: Query,
     data: Data,
-    gamma: Factor | None = None,
+    gamma: Gamma | None = None,
     *,
-    gamma_exposed: Factor | None = None,
-    gamma_unexposed: Factor | None = None,
+    gamma_exposed: Gamma | None = None,
+    gamma_unexposed: Gamma | None = None,
     spread: float | None = None,
     selection_probability: float | None = None,
     probabilities: Probabilities | None = None,
@@ -102,7 +94,7 @@ def sensitivity(
     target = resolve(graph, query).target
     names = ("odds_ratio",) if target.is_odds_ratio else tuple(RISKS)
     measure = measure or ("odds_ratio" if target.is_odds_ratio else "risk_ratio")
-    null = null_of(measure, null, names)
+    null = _null(measure, null, names)
     _check(method, spread, selection_probability)
     ranges = _ranges(gamma, gamma_exposed, gamma_unexposed, is_stated=probabilities is not None)
     stated = None if probabilities is None else StatedChances.drawn(probabilities, draws, seed)
@@ -111,14 +103,9 @@ def sensitivity(
     study = open_study(graph, data, honours_survey=True, **cast(DataArguments, reading))
     with watched("Bounding", limit.remaining()) as deadline:
         knowledge = gather(study, query, adjust, levels, selection_probability, deadline)
-        compared = knowledge.comparison.sample.take(knowledge.comparison.arm >= 0)
-        require_clusters(compared, knowledge.comparison.exposure, *knowledge.plan.by)
-        _refuse_matched_sets(knowledge)
-        if stated and knowledge.strata and knowledge.known == "sample":
-            _require_two_arms(knowledge)
-
+        _require_boundable(knowledge, bool(stated))
         layering, models = _layering(knowledge, method, replace(settings, deadline=deadline))
-        assumptions = _assumptions(knowledge, ranges, spread, layering.is_modelled)
+        assumptions = assumptions_of(knowledge, ranges, spread)
         allowance, pool = assumptions.allowance(), layering.pool
         findings, skipped, by = [], [], knowledge.plan.by
         for rows in layering.levels():
@@ -129,26 +116,28 @@ def sensitivity(
             layers, errors = layering.at(rows)
             bounder = Bounder(layers, errors, assumptions)
             if stated:
-                found, limits = stated.measures(layers, errors, names, confidence, deadline)
+                found, limits = stated.measures(bounder, names, confidence, deadline)
             else:
                 found, limits = bounder.bounds(names), bounder.confidence_limits(names)
             findings.append(
                 BoundedStratum(
-                    tuple((name, pool.columns[name].label_at(rows[0])) for name in by),
-                    float(pool.people[rows] @ pool.in_sample[rows]) if errors else None,
-                    _uncorrected(bounder, names),
+                    bounder.at_chances(names, np.ones((2, 2)), "Wilson limits"),
                     found,
                     limits,
                     bounder.tipping_point(measure, null, with_error=False),
                     bounder.tipping_point(measure, null, with_error=True) if errors else None,
-                    bounder,
+                    levels=tuple((name, pool.columns[name].label_at(rows[0])) for name in by),
+                    size=float(pool.people[rows] @ pool.in_sample[rows]) if errors else None,
+                    bounder=bounder,
                 )
             )
     if not findings:
         raise DataError("No level of what is given has both exposed and unexposed people.")
     has_spread = assumptions.has_spread and not stated
     is_narrowed = {Narrowing.COMMON, Narrowing.EVEN}.intersection(assumptions.narrowing)
+    whole = {} if by else {part.name: getattr(findings[0], part.name) for part in fields(Bounded)}
     return Sensitivity(
+        **whole,
         target=target,
         quantity=quantity(knowledge.problem.replace(given=knowledge.plan.by)),
         exposure=knowledge.exposure,
@@ -157,7 +146,7 @@ def sensitivity(
         known=knowledge.known,
         selection_probability=knowledge.selection_probability,
         adjusted_for=knowledge.premises.strata,
-        independences=tuple(_independences(knowledge, assumptions)),
+        independences=tuple(independences_used(knowledge, assumptions)),
         method="regression" if layering.is_modelled else "strata",
         models=models,
         gamma={} if stated else dict(zip(("exposed", "unexposed"), ranges, strict=True)),
@@ -167,7 +156,7 @@ def sensitivity(
         null=null,
         confidence=confidence,
         findings=tuple(findings),
-        notes=(*knowledge.notes, *_notes(layering, assumptions, skipped, bool(stated))),
+        notes=(*knowledge.notes, *further_notes(layering, assumptions, skipped, bool(stated))),
     )
 
 
@@ -181,7 +170,7 @@ def _check(method: str, spread: object, share: object) -> None:
 
 
 def _ranges(
-    gamma: Factor | None, exposed: Factor | None, unexposed: Factor | None, *, is_stated: bool
+    gamma: Gamma | None, exposed: Gamma | None, unexposed: Gamma | None, *, is_stated: bool
 ) -> tuple[Ends, Ends]:
     if is_stated and any(factor is not None for factor in (gamma, exposed, unexposed)):
         raise InputError("State either Γ or the chances of selection, not both.")
@@ -190,20 +179,19 @@ def _ranges(
     return one, zero
 
 
-def _refuse_matched_sets(knowledge: Knowledge) -> None:
-    sample, outcome = knowledge.comparison.sample, knowledge.comparison.outcome
-    if matched := find_matched(sample, outcome, knowledge.plan.by):
+def _require_boundable(knowledge: Knowledge, is_stated: bool) -> None:
+    comparison, by = knowledge.comparison, knowledge.plan.by
+    require_clusters(comparison.sample.take(comparison.arm >= 0), comparison.exposure, *by)
+    if matched := find_matched(comparison.sample, comparison.outcome, by):
         raise DataError(
             f"The levels of {shown(matched[0])} are matched sets. Each stratum is bounded by "
             "itself, and one set says nothing alone. In the graph, put the variables that were "
             "matched on in its place, in broad groups."
         )
-
-
-def _require_two_arms(knowledge: Knowledge) -> None:
-    if (knowledge.comparison.arm < 0).any():
+    needs_all_chances = is_stated and knowledge.strata and knowledge.known == "sample"
+    if needs_all_chances and (comparison.arm < 0).any():
         raise DataError(
-            f"{shown(knowledge.comparison.exposure)} has further levels, whose chances of "
+            f"{shown(comparison.exposure)} has further levels, whose chances of "
             f"selection are not stated. Leave those rows out, or pass {option('population')}."
         )
 
@@ -224,74 +212,14 @@ def _layering(
     return Layering(knowledge, pool, arms, is_modelled, settings.confidence), tuple(fitter.models)
 
 
-def _assumptions(
-    knowledge: Knowledge, ranges: tuple[Ends, Ends], spread: float | None, is_modelled: bool
-) -> Assumptions:
-    has_spread = bool(knowledge.strata) and knowledge.known == "sample"
-    is_counted = knowledge.known == "cohort"
-    is_bounded = knowledge.selection_probability is not None
-    # Ties hold for the ratio of chances at two levels of the outcome, not for that of odds.
-    may_tie = not (is_counted or is_bounded or knowledge.is_lumped)
-    holding = knowledge.premises.independences
-    if not knowledge.strata:
-        holding -= {Narrowing.COMMON}
-    narrowing = applicable(holding, may_tie=may_tie, has_spread=has_spread)
-    lacks_arm = is_counted and knowledge.comparison.exposure not in knowledge.plan.matched
-    return Assumptions(ranges, spread, narrowing, has_spread, is_bounded or lacks_arm)
-
-
-def _uncorrected(bounder: Bounder, names: tuple[str, ...]) -> Measures:
-    layers, errors = bounder.layers, bounder.errors
-    scenario = layers.selected_with(np.ones((2, 2)))
-    risks = layers.risks(scenario)
-    limits = errors.limits(layers, scenario, risks) if errors else None
-    found = {}
-    for name in names:
-        value = float(measured(name, risks))
-        found[name] = (
-            Measure(value, *limits.of(name), "Wilson limits") if limits else Measure(value)
-        )
-    return Measures(found)
-
-
-def _independences(knowledge: Knowledge, assumptions: Assumptions) -> Iterator[Note]:
-    sides = claims(knowledge.problem, knowledge.premises.strata)
-    for name in assumptions.narrowing:
-        left, held = sides[name]
-        claim = f"{joined(left)} ⊥ {joined(knowledge.problem.selected)}"
-        claim += f" | {joined(held)}" if held else ""
-        yield Note(name.value, f"{claim}, so {_CONSEQUENCES[name]}", left=left, given=held)
-
-
-def _notes(
-    layering: Layering, assumptions: Assumptions, skipped: list[str], is_stated: bool
-) -> Iterator[Note]:
-    knowledge = layering.knowledge
-    if layering.is_modelled and knowledge.known == "sample" and knowledge.selection_probability:
-        words = (
-            "P(S=1) does not narrow these bounds: with strata so fine, the unselected could "
-            "outnumber the sample in any of them."
-        )
-        yield Note("selection-probability-unused", words)
-    if skipped:
-        words = (
-            f"Left out, for lack of exposed or unexposed people: {len(skipped):,} of the strata. "
-            f"The first is {skipped[0]}."
-        )
-        yield Note("strata-lack-an-arm", words, strata=len(skipped), first=skipped[0])
-    if is_stated and (knowledge.strata or assumptions.narrowing):
-        words = (
-            "The stated chances are used as they are, alike in all strata. The graph's "
-            "independences bear only on the tipping point."
-        )
-        yield Note("stated-chances", words)
-    elif Narrowing.IGNORABLE in assumptions.narrowing:
-        words = "To doubt that γ is 1, draw an arrow from the outcome to selection."
-        yield Note("ignorable", words)
-    population = knowledge.comparison.population
-    if knowledge.known == "table" and population is not None and population.kind == "exact":
-        words = (
-            "The population table is taken as exact. If it comes from a survey, pass "
-            f"{option('population_size')}."
-        )
-        yield Note("population-census", words)
+def _null(measure: str, null: float | None, names: tuple[str, ...]) -> float:
+    """The value that a tipping point is for: by default that of no effect."""
+    if measure not in names:
+        raise QueryError(f"The measure is one of {', '.join(names)}, not {measure!r}.")
+    is_ratio = bool(RISKS[measure].bottom)
+    low, high = -1 if measure == "risk_difference" else 0, math.inf if is_ratio else 1
+    if null is None and measure not in ("risk_exposed", "risk_unexposed"):
+        return float(is_ratio)
+    if not isinstance(null, int | float) or not low < null < high:
+        raise QueryError(f"The null value of {measure} is between {low} and {high}, not {null!r}.")
+    return float(null)

@@ -9,14 +9,15 @@ import numpy as np
 
 from ...errors import InputError, QueryError
 from ...model.premises import Narrowing
+from .knowledge import Knowledge
 from .scenarios import LARGEST_FACTOR, Allowance
 
-Factor = float | Sequence[float]
+Gamma = float | Sequence[float]
 """Γ, for the range from 1/Γ to Γ, or a range (low, high)."""
 Ends = tuple[float, float]
 
 
-def gamma_range(factor: Factor) -> Ends:
+def gamma_range(factor: Gamma) -> Ends:
     if isinstance(factor, Real) and float(factor) >= 1:
         return 1 / float(factor), float(factor)
     if isinstance(factor, tuple | list) and [isinstance(end, Real) for end in factor] == [True] * 2:
@@ -71,12 +72,19 @@ class Assumptions:
         return Allowance(low, high, 1 if tie is Narrowing.COMMON else spread, tie)
 
 
-def applicable(
-    holding: frozenset[Narrowing], *, may_tie: bool, has_spread: bool
-) -> tuple[Narrowing, ...]:
-    """The strongest independence about γ that can be used, and that about Λ if it matters."""
-    usable = [Narrowing.IGNORABLE, *([Narrowing.COMMON, Narrowing.PAIRED] if may_tie else [])]
+def assumptions_of(
+    knowledge: Knowledge, ranges: tuple[Ends, Ends], spread: float | None
+) -> Assumptions:
+    """With the strongest independence about γ that can be used, and that about Λ if it matters."""
+    has_spread = bool(knowledge.strata) and knowledge.known == "sample"
+    is_counted = knowledge.known == "cohort"
+    is_bounded = knowledge.selection_probability is not None
+    usable, holding = [Narrowing.IGNORABLE], knowledge.premises.independences
+    # Ties hold for the ratio of chances at two levels of the outcome, not for that of odds.
+    if not (is_counted or is_bounded or knowledge.is_lumped):
+        usable += [Narrowing.COMMON, Narrowing.PAIRED] if knowledge.strata else [Narrowing.PAIRED]
     used = [name for name in usable if name in holding][:1]
     if has_spread and Narrowing.EVEN in holding and Narrowing.COMMON not in used:
         used.append(Narrowing.EVEN)
-    return tuple(used)
+    lacks_arm = is_counted and knowledge.comparison.exposure not in knowledge.plan.matched
+    return Assumptions(ranges, spread, tuple(used), has_spread, is_bounded or lacks_arm)

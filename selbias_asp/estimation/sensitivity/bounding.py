@@ -14,8 +14,8 @@ from .assumptions import Assumptions
 from .limits import LayerErrors, RiskLimits
 from .scenarios import LARGEST_FACTOR, Allowance, Layers, Scenario, extreme, measured
 
-BOUNDS = "bounds"
-LIMITS = "Wilson limits, in the worst scenario of selection"
+_BOUNDS = "bounds"
+_LIMITS = "Wilson limits, in the worst scenario of selection"
 _LOG_GAMMAS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 _NEGLIGIBLE = 1000 / LARGEST_FACTOR
 _Seen = dict[tuple[bytes, ...], RiskLimits]
@@ -34,6 +34,17 @@ class Bounder:
 
     def confidence_limits(self, names: Iterable[str], gamma: float | None = None) -> Measures:
         return self._ranges(names if self.errors else (), gamma, with_error=True)
+
+    def at_chances(self, names: Iterable[str], chances: Floats, method: str) -> Measures:
+        """The measures under these chances of selection, with their limits if there are any."""
+        scenario = self.layers.selected_with(chances)
+        risks = self.layers.risks(scenario)
+        limits = self.errors.limits(self.layers, scenario, risks) if self.errors else None
+        values = {name: float(measured(name, risks)) for name in names}
+        return Measures(
+            (name, Measure(value, *limits.of(name), method) if limits else Measure(value))
+            for name, value in values.items()
+        )
 
     def tipping_point(self, measure: str, value: float, *, with_error: bool) -> float:
         """The least Γ at which the bounds, or their limits, reach a value; ∞ if no finite one."""
@@ -67,7 +78,7 @@ class Bounder:
             low, high = (self._end(allowance, name, side, with_error, seen) for side in (-1, 1))
             if is_capped:
                 low, high = _at_the_limit(low), _at_the_limit(high)
-            found[name] = Measure(None, low, high, LIMITS if with_error else BOUNDS)
+            found[name] = Measure(None, low, high, _LIMITS if with_error else _BOUNDS)
         return Measures(found)
 
     def _end(

@@ -9,12 +9,14 @@ from ...data.counts import quotient
 from ...deadline import Deadline
 from ...errors import DataError
 from ...text.messages import option
-from ...text.names import listed, shown
+from ...text.names import shown
 from ..comparison import ARMS
 from ..means.models import CellMeans, Prediction, Regression
 from ..means.pool import Pool
+from ..means.support import Cover
 from .knowledge import Knowledge
 
+_ARM_NAMES = {1: "exposed", 0: "unexposed"}
 _LEAST_CHANCE = 1e-12
 _ALONE = 0.99
 _FEW_STRATA = 4
@@ -167,22 +169,15 @@ class ArmFitter:
 
     def _require_overlap(self, arm: int, rows: Mask, chance: Floats) -> None:
         pool, knowledge = self.pool, self.knowledge
-        who, strata = knowledge.comparison.arm_name(arm), knowledge.strata
+        who = knowledge.comparison.arm_name(arm)
         is_compared = pool.groups(knowledge.plan.by).spread(rows.astype(float)) > 0
         mass = pool.mass * pool.in_population * is_compared
-        if not self.is_modelled:
-            is_empty = pool.groups(knowledge.plan.balanced).spread(rows.astype(float)) == 0
-            if mass[is_empty].any():
-                where = pool.describe((mass * is_empty).argmax(), knowledge.plan.balanced)
-                raise DataError(f"Nobody in the sample is {who} at {where}. Merge levels.")
+        if self.is_modelled:
+            everyone, shares = np.arange(len(pool)), mass / mass.sum()
+            cover = Cover(pool, everyone, shares, rows, f"who is {who}", "the population")
+            cover.require_chance(chance, knowledge.strata)
             return
-        is_beyond = chance < min(chance[rows].min(), 0.1 * np.average(chance, weights=mass))
-        part, size = mass[is_beyond].sum() / mass.sum(), pool.people[rows].sum()
-        if part > max(0.0075, 2.25 / np.sqrt(size), 12 / size):
-            raise DataError(
-                f"Nobody who is {who} resembles {100 * part:.3g}% of the population in "
-                f"{listed(strata)} together. Restrict the data to where the arms overlap."
-            )
-
-
-_ARM_NAMES = {1: "exposed", 0: "unexposed"}
+        is_empty = pool.groups(knowledge.plan.balanced).spread(rows.astype(float)) == 0
+        if mass[is_empty].any():
+            where = pool.describe((mass * is_empty).argmax(), knowledge.plan.balanced)
+            raise DataError(f"Nobody in the sample is {who} at {where}. Merge levels.")

@@ -140,7 +140,7 @@ class Layering:
         of_sample = (people * in_sample) @ influence[:, 2 * count : 4 * count]
         by_total = -of_sample.reshape(2, count).T
         uncorrected = layers.selected_with(np.ones((2, 2)))
-        on_risks = influence @ flat_gradient(layers, uncorrected, by_total)
+        on_risks = influence @ flat_gradient(layers.gradient(uncorrected), by_total)
         found = Influenced(
             layers.risks(uncorrected)[None],
             sparse.csc_array(on_risks),

@@ -15,12 +15,9 @@ _MOST_NOISE = 0.5
 _TRACE = 1e-7
 
 
-def flat_gradient(layers: Layers, scenario: Scenario, kept_by_total: Floats) -> Floats:
+def flat_gradient(slopes: tuple[Floats, Floats, Floats], kept_by_total: Floats) -> Floats:
     """Both risks by each arm's `risk`, each arm's `kept`, the `parts` and the sample's size."""
-    return _flat(*layers.gradient(scenario), kept_by_total)
-
-
-def _flat(by_risk: Floats, by_kept: Floats, by_part: Floats, kept_by_total: Floats) -> Floats:
+    by_risk, by_kept, by_part = slopes
     own_arm = [block * side for block in (by_risk, by_kept) for side in np.eye(2)]
     return np.vstack([*own_arm, by_part.reshape(-1, 2), (by_kept * kept_by_total).sum(axis=0)])
 
@@ -109,9 +106,9 @@ class LayerErrors:
         """
         # One cell's limits, corrected, are as exact as Wilson's are.
         is_one_cell = len(layers.risk) == 1 and not self.is_modelled and not layers.kept.any()
-        slope, by_kept, by_part = layers.gradient(scenario)
-        gradient = _flat(slope, by_kept, by_part, self.kept_by_total)
-        covariance = gradient[self.used].T @ self.covariance @ gradient[self.used]
+        slopes = layers.gradient(scenario)
+        slope, gradient = slopes[0], flat_gradient(slopes, self.kept_by_total)[self.used]
+        covariance = gradient.T @ self.covariance @ gradient
         variances = covariance.diagonal().clip(0)
         if not is_one_cell:
             bias, missed = self._jackknife(layers, scenario, slope)

@@ -4,8 +4,7 @@ In each layer and arm, with π the chance of selection and p the sample's risk, 
 risk is π p + (1 − π) expit(logit p − log γ). Every axis for the arm has the exposed first.
 """
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -111,9 +110,6 @@ class Layers:
         tilt = np.ones((*chances.shape[:-2], len(self.risk)))
         gamma = tilt[..., None] * (chances[..., 1] / chances[..., 0])[..., None, :]
         return Scenario(gamma, tilt, np.ones_like(chances) if self.is_population else 1 / chances)
-
-    def without_kept(self) -> "Layers":
-        return replace(self, kept=np.zeros_like(self.kept))
 
 
 def extreme(
@@ -225,8 +221,3 @@ def _odds_ratio_peaks(corners: Floats) -> Floats:
         half = -(b + np.copysign(np.sqrt(b * b - 4 * a * c), b)) / 2
         roots: Floats = np.nan_to_num([half / a, c / half]).clip(0, 1)
     return roots
-
-
-def e_value(gamma: float) -> float:
-    """The selection E-value of a tipping point (Smith & VanderWeele 2019)."""
-    return gamma + math.sqrt(gamma * (gamma - 1))

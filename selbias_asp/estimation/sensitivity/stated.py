@@ -17,8 +17,8 @@ from ...errors import InputError
 from ...text.names import in_words
 from ..results.parts import Measure, Measures
 from ..uncertainty.intervals import normal_quantile, wilson
-from .limits import LayerErrors
-from .scenarios import Layers, measured
+from .bounding import Bounder
+from .scenarios import measured
 
 CELLS = ("exposed_cases", "unexposed_cases", "exposed_noncases", "unexposed_noncases")
 Probabilities = Mapping[str, Any] | Sequence[Any]
@@ -26,6 +26,7 @@ Probabilities = Mapping[str, Any] | Sequence[Any]
 _FORMS = "beta(a, b), uniform(low, high), triangular(low, mode, high), trapezoidal(low, a, b, high)"
 _CELLS_AT_ONCE = 500_000
 _SLIVER = 1e-12
+_EXACT = "the stated chances"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,38 +61,29 @@ class StatedChances:
         return cls(words, chances, generator.standard_normal((len(chances), 2)))
 
     def measures(
-        self,
-        layers: Layers,
-        errors: LayerErrors | None,
-        names: Iterable[str],
-        confidence: float,
-        deadline: Deadline,
+        self, bounder: Bounder, names: Iterable[str], confidence: float, deadline: Deadline
     ) -> tuple[Measures, Measures]:
         """With systematic error alone, and with sampling error too."""
-        layers = layers.without_kept()
+        layers = replace(bounder.layers, kept=np.zeros_like(bounder.layers.kept))
+        if len(self.chances) == 1:
+            method = "Wilson limits, at the stated chances"
+            total = replace(bounder, layers=layers).at_chances(names, self.chances[0], method)
+            exact = {n: Measure(m.value, m.value, m.value, _EXACT) for n, m in total.items()}
+            return Measures(exact), total if bounder.errors else Measures()
+
         central = layers.selected_with(np.median(self.chances, axis=0))
         risks = layers.risks(central)
-        limits = errors.limits(layers, central, risks) if errors else None
-        if len(self.chances) == 1:
-            values = {name: float(measured(name, risks)) for name in names}
-            total = {
-                name: Measure(value, *limits.of(name), "Wilson limits, at the stated chances")
-                for name, value in values.items()
-                if limits
-            }
-            exact = {n: Measure(v, v, v, "the stated chances") for n, v in values.items()}
-            return Measures(exact), Measures(total)
-
         # Off the edges, so that the draws still move a risk of 0 once sampling error lifts it.
         inner = replace(layers, risk=layers.risk.clip(_SLIVER, 1 - _SLIVER))
-        drawn = []
-        for chances in np.array_split(self.chances, self._batches(layers)):
+        drawn, batches = [], math.ceil(len(self.chances) * len(layers.risk) / _CELLS_AT_ONCE)
+        for chances in np.array_split(self.chances, batches):
             deadline.check()
             drawn.append(inner.risks(inner.selected_with(chances)))
         shifts = special.logit(np.vstack(drawn)) - special.logit(inner.risks(central))
         systematic = self._summary(names, risks, shifts, confidence, "systematic error")
-        if limits is None:
+        if bounder.errors is None:
             return systematic, Measures()
+        limits = bounder.errors.limits(layers, central, risks)
         # Each draw is Wilson's limit at a normal quantile, so that the limits are its percentiles.
         risks, rho = limits.risks, limits.correlation
         noise = self.noise @ np.array([[1, rho], [0, math.sqrt(1 - rho**2)]])
@@ -100,9 +92,6 @@ class StatedChances:
         low, high = wilson(risks, scale * (risks - limit) ** 2 / (limit * (1 - limit)))
         sampled = np.where(noise < 0, low * (risks > 0), np.where(risks < 1, high, 1)).clip(0, 1)
         return systematic, self._summary(names, sampled, shifts, confidence, "total error")
-
-    def _batches(self, layers: Layers) -> int:
-        return math.ceil(len(self.chances) * len(layers.risk) / _CELLS_AT_ONCE)
 
     def _summary(
         self, names: Iterable[str], risks: Floats, shifts: Floats, confidence: float, error: str

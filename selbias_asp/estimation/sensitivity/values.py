@@ -7,12 +7,11 @@ from typing import Any
 
 from ...data.cells import describe
 from ...data.coding import Coding
-from ...errors import QueryError
 from ...model.query import Target
 from ...text.messages import Note, spelt
 from ...text.names import listed
 from ...text.outline import Block, Lines, Section, Table
-from ...text.plain import PlainValue, picked
+from ...text.plain import PlainValue
 from ...text.renderer import Printable
 from ..results.parts import MEASURE_LABELS, Measure, Measures
 from ..results.tables import MOST_ROWS_SHOWN
@@ -20,46 +19,51 @@ from ..results.wording import coding_in_words, number, people
 from .assumptions import Ends
 from .bounding import Bounder
 from .knowledge import Known
-from .scenarios import e_value
 
-_TIPPING = ("tipping_point", "e_value", "limits_tipping_point", "limits_e_value")
 _KNOWN = {
     "sample": "the sample",
     "table": "the sample and the population table",
     "cohort": "the sample and the unselected rows",
 }
+_IN_A_SENTENCE = {"risk_exposed": "risk in the exposed", "risk_unexposed": "risk in the unexposed"}
 
 
 @dataclass(frozen=True)
-class BoundedStratum(PlainValue):
-    """The findings at one level of what is given. The fields are as in `Sensitivity`."""
+class Bounded(PlainValue):
+    """The figures of the whole population, or of one stratum. `Sensitivity` describes them."""
+
+    uncorrected: Mapping[str, Measure] = field(default_factory=Measures)
+    measures: Mapping[str, Measure] = field(default_factory=Measures)
+    confidence_limits: Mapping[str, Measure] = field(default_factory=Measures)
+    tipping_point: float | None = None
+    limits_tipping_point: float | None = None
+
+    @property
+    def e_value(self) -> float | None:
+        return self.tipping_point and _e_value(self.tipping_point)
+
+    @property
+    def limits_e_value(self) -> float | None:
+        return self.limits_tipping_point and _e_value(self.limits_tipping_point)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoundedStratum(Bounded):
+    """The findings at one level of what is given."""
 
     levels: tuple[tuple[str, str], ...]
     size: float | None
-    uncorrected: Mapping[str, Measure]
-    measures: Mapping[str, Measure]
-    confidence_limits: Mapping[str, Measure]
-    tipping_point: float
-    limits_tipping_point: float | None
     bounder: Bounder = field(compare=False, repr=False)
 
     json_omits = ("bounder",)
     json_adds = ("e_value", "limits_e_value")
 
-    @property
-    def e_value(self) -> float:
-        return e_value(self.tipping_point)
-
-    @property
-    def limits_e_value(self) -> float | None:
-        return self.limits_tipping_point and e_value(self.limits_tipping_point)
-
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "levels": dict(self.levels)}
 
 
-@dataclass(frozen=True)
-class Sensitivity(PlainValue, Printable):
+@dataclass(frozen=True, kw_only=True)
+class Sensitivity(Bounded, Printable):
     """What the target can be, if selection is no stronger than was assumed.
 
     measures: the bounds, as `low` and `high`. With stated probabilities, the corrected `value`
@@ -102,46 +106,16 @@ class Sensitivity(PlainValue, Printable):
     notes: tuple[Note, ...]
 
     json_omits = ("findings",)
-
-    @property
-    def _whole(self) -> BoundedStratum | None:
-        return None if self.findings[0].levels else self.findings[0]
+    json_adds = ("e_value", "limits_e_value", "strata")
 
     @property
     def strata(self) -> tuple[BoundedStratum, ...]:
-        return () if self._whole else self.findings
+        return tuple(each for each in self.findings if each.levels)
 
     @property
-    def measures(self) -> Mapping[str, Measure]:
-        return self._whole.measures if self._whole else Measures()
-
-    @property
-    def confidence_limits(self) -> Mapping[str, Measure]:
-        return self._whole.confidence_limits if self._whole else Measures()
-
-    @property
-    def uncorrected(self) -> Mapping[str, Measure]:
-        return self._whole.uncorrected if self._whole else Measures()
-
-    @property
-    def tipping_point(self) -> float | None:
-        return self._whole.tipping_point if self._whole else None
-
-    @property
-    def limits_tipping_point(self) -> float | None:
-        return self._whole.limits_tipping_point if self._whole else None
-
-    @property
-    def e_value(self) -> float | None:
-        return self._whole.e_value if self._whole else None
-
-    @property
-    def limits_e_value(self) -> float | None:
-        return self._whole.limits_e_value if self._whole else None
-
-    def to_dict(self) -> dict[str, Any]:
-        tables = picked(self, "uncorrected", "measures", "confidence_limits", *_TIPPING, "strata")
-        return {**super().to_dict(), **tables}
+    def scale(self) -> str:
+        """Whether γ is a ratio of the "odds" of selection, or of its "chance"."""
+        return "odds" if self.known == "cohort" or self.selection_probability else "chance"
 
     def outline(self) -> Iterator[Block]:
         yield Lines([*self._heading()])
@@ -176,9 +150,8 @@ class Sensitivity(PlainValue, Printable):
     def _assumed(self) -> Iterator[str]:
         exposed, unexposed = (" to ".join(map(_factor, ends)) for ends in self.gamma.values())
         ranges = f"{exposed} in the exposed, and {unexposed} in the unexposed"
-        scale = "odds" if self.known == "cohort" or self.selection_probability else "chance"
         yield (
-            f"Assumed: γ, the {scale} of selection in cases over that in non-cases, is "
+            f"Assumed: γ, the {self.scale} of selection in cases over that in non-cases, is "
             f"{exposed if exposed == unexposed else ranges}"
         )
         if self.spread is not None:
@@ -204,33 +177,19 @@ class Sensitivity(PlainValue, Printable):
         return Table(["", "Uncorrected", *titles[: len(columns)]], rows)
 
     def _tipping(self, found: BoundedStratum) -> str:
-        def reach(gamma: float) -> str:
-            if math.isinf(gamma):
+        def reach(gamma: float | None) -> str:
+            if gamma is None or math.isinf(gamma):
                 return "at no finite Γ"
             if gamma == 1:
                 return "already at Γ = 1"
-            return f"at Γ = {number(gamma)} (selection E-value {number(e_value(gamma))})"
+            return f"at Γ = {number(gamma)} (selection E-value {number(_e_value(gamma))})"
 
-        label = MEASURE_LABELS[self.measure].lower().replace(", ", " in the ")
+        label = _IN_A_SENTENCE.get(self.measure, MEASURE_LABELS[self.measure].lower())
         words = f"Tipping point: the bounds on the {label} reach {self.null:g} "
         words += reach(found.tipping_point)
         if found.limits_tipping_point is not None:
             words += f", and their confidence limits {reach(found.limits_tipping_point)}"
         return f"{words}."
-
-
-def null_of(measure: str, null: float | None, names: tuple[str, ...]) -> float:
-    """The value that a tipping point is for: by default that of no effect."""
-    if measure not in names:
-        raise QueryError(f"The measure is one of {', '.join(names)}, not {measure!r}.")
-    low, high = {"risk_difference": (-1, 1)}.get(
-        measure, (0, math.inf if "ratio" in measure else 1)
-    )
-    if null is None and measure not in ("risk_exposed", "risk_unexposed"):
-        return float("ratio" in measure)
-    if not isinstance(null, int | float) or not low < null < high:
-        raise QueryError(f"The null value of {measure} is between {low} and {high}, not {null!r}.")
-    return float(null)
 
 
 def _factor(value: float) -> str:
@@ -246,3 +205,8 @@ def _cell(measure: Measure, with_value: bool) -> str:
         return _value(measure.low)
     ends = f"{_value(measure.low)} to {_value(measure.high)}"
     return f"{_value(measure.value)} ({ends})" if with_value else ends
+
+
+def _e_value(gamma: float) -> float:
+    """The selection E-value of a tipping point (Smith & VanderWeele 2019)."""
+    return gamma + math.sqrt(gamma * (gamma - 1))
