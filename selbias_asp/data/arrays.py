@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +34,7 @@ class Tables:
     codes: dict[str, Integers]
 
     def describe_anchor(self, anchor: int) -> str:
-        levels = ((name, self.codes[name][0, anchor, 0]) for name in self.anchors)
-        return describe([(name, self.sample.levels(name)[code]) for name, code in levels])
+        return describe(self.levels_where(np.s_[0, anchor], self.anchors))
 
     def strata(self, names: Sequence[str]) -> Integers:
         """Each cell's stratum of these variables, from 0; −1 if the sample has nobody in it."""
@@ -43,7 +43,7 @@ class Tables:
         occupied = np.bincount(groups.of, totals.ravel()) > 0
         return np.where(occupied, np.cumsum(occupied) - 1, -1)[groups.of].reshape(totals.shape)
 
-    def levels_where(self, cells: np.ndarray, names: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    def levels_where(self, cells: Any, names: Sequence[str]) -> tuple[tuple[str, str], ...]:
         """The levels of `names` in the first of these cells."""
         return tuple((name, self.sample.levels(name)[self.codes[name][cells][0]]) for name in names)
 

@@ -78,10 +78,9 @@ class Cells:
         names = list(self.columns) if names is None else names
         codes = [self.columns[name].codes for name in names]
         groups = group_rows(codes + (self.survey.codes if self.survey else []), len(self))
-        survey = self.survey and self.survey.take(groups.first)
-        columns = {name: self.columns[name].take(groups.first) for name in names}
-        sums = {part: groups.sum(getattr(self, part)) for part in ("mass", "people", "squares")}
-        return replace(self, columns=columns, rows=self.rows[groups.first], survey=survey, **sums)  # type: ignore[arg-type]
+        firsts = replace(self, columns={name: self.columns[name] for name in names})
+        mass, people, squares = map(groups.sum, (self.mass, self.people, self.squares))
+        return replace(firsts.take(groups.first), mass=mass, people=people, squares=squares)
 
 
 def describe(levels: Iterable[tuple[str, str]]) -> str:

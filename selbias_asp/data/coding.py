@@ -1,6 +1,6 @@
 """Which level is exposed, and which is the case."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -114,15 +114,10 @@ def _code(
     column: Column, level: object, reference: object, names: tuple[str, str], may_lump: bool
 ) -> Coding:
     labels = column.labels
-    has = f"{column.name!r} has the levels {listed(labels, most=8)}"
     if len(labels) < 2:
         raise DataError(f"{column.name!r} is {labels[0]!r} for everyone: nothing can be compared.")
     one, zero = (
-        None
-        if asked is None
-        else find_level(
-            labels, asked, f"{asked!r} ({name}) is no level: {has}.", column.value_codes
-        )
+        None if asked is None else find_level(column, asked, f"{asked!r} ({name}) is no level")
         for asked, name in zip((level, reference), names, strict=True)
     )
     if one is not None and one == zero:
@@ -144,8 +139,12 @@ def _code(
         advice = f"Say which to compare, with {how}."
         if len(labels) > 2 and not column.is_numeric and all(map(canonical_number, labels)):
             advice += f" If they are measurements, pass {option('continuous')}."
-        raise DataError(f"{has}. {advice}")
+        raise DataError(f"{_has_levels(column)}. {advice}")
     return Coding(column.name, one, zero)
+
+
+def _has_levels(column: Column) -> str:
+    return f"{column.name!r} has the levels {listed(column.labels, most=8) or 'none'}"
 
 
 def _true_level(column: Column) -> str | None:
@@ -158,19 +157,14 @@ def _true_level(column: Column) -> str | None:
     return None
 
 
-def find_level(
-    labels: tuple[str, ...],
-    asked: object,
-    otherwise: str,
-    value_codes: Mapping[str, str] | None = None,
-) -> str:
-    """The label that `asked` means, itself or by its code; or a DataError saying `otherwise`."""
-    codes = value_codes or {}
+def find_level(column: Column, asked: object, complaint: str) -> str:
+    """The label that `asked` means, itself or by its code; or a DataError with the `complaint`."""
+    labels, codes = column.labels, column.value_codes
     same = matching(labels, asked) or [
         text for text in labels if text in codes and matching([codes[text]], asked)
     ]
     if not same:
-        raise DataError(otherwise)
+        raise DataError(f"{complaint}: {_has_levels(column)}.")
     if len(same) > 1:
         raise DataError(f"{asked!r} may mean any of {listed(same)}. Give one, spelled as it is.")
     return same[0]

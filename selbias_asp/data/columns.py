@@ -1,7 +1,6 @@
 """One column's cells as levels: blanks, numbers as spreadsheets write them, and labels."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..files.numbers import canonical_number, is_bare
+from ..files.text import as_printed
 from ..text.messages import spelt
 
 Floats = NDArray[np.float64]
@@ -93,7 +93,6 @@ class Column:
         return replace(self, codes=codes, levels=self.levels[present], originals=originals)
 
 
-_INVISIBLE = str.maketrans(dict.fromkeys("\u00ad\u200b\u2060\ufeff"))
 _ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
 
 
@@ -103,13 +102,6 @@ def label(value: object) -> str:
         short = f"{value + 0.0:.15g}"
         return short if float(short) == value else str(value)
     return as_printed(str(value))
-
-
-def as_printed(text: str) -> str:
-    """One spelling for texts that nobody could tell apart in print."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
-    return " ".join(text.split())
 
 
 def level_key(value: object) -> str:

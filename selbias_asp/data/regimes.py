@@ -21,7 +21,7 @@ def code_regimes(
     levels, or that as text: ``"A0=1, A1=0"``.
     """
     names = [column.name for column in columns]
-    asked = [_by_visit(names, *each) for each in ((exposed, "exposed"), (unexposed, "unexposed"))]
+    ones, zeros = _by_visit(names, exposed, "exposed"), _by_visit(names, unexposed, "unexposed")
     levels = []
     for column in columns:
         if column.is_continuous:
@@ -29,17 +29,12 @@ def code_regimes(
                 f"{column.name!r} has {len(column.levels):,} values, but a regime over several "
                 "waves gives each exposure a level that many people share. Group it."
             )
-        if asked == [None, None]:
+        if ones or zeros:
+            one = _level(column, ones[column.name] if ones else exposed, 0)
+            levels.append((one, _level(column, zeros[column.name] if zeros else unexposed, 1)))
+        else:
             usual = code_exposure(column, exposed, unexposed)
             levels.append((str(usual.level), str(usual.reference)))
-            continue
-        one, zero = (
-            _level(column, regime[column.name] if regime else everywhere, side)
-            for side, (regime, everywhere) in enumerate(
-                zip(asked, (exposed, unexposed), strict=True)
-            )
-        )
-        levels.append((one, zero))
     level, reference = (", ".join(side) for side in zip(*levels, strict=True))
     if level == reference:
         raise DataError(f"Both regimes are {joined(names)} = {level}: nothing can be compared.")
@@ -73,5 +68,4 @@ def _level(column: Column, asked: object, side: int) -> str:
     if asked is None:
         usual = code_exposure(column)
         return str((usual.level, usual.reference)[side])
-    has = f"{column.name!r} has the levels {listed(column.labels, most=8)}"
-    return find_level(column.labels, asked, f"{asked!r} is no level: {has}.", column.value_codes)
+    return find_level(column, asked, f"{asked!r} is no level")

@@ -75,10 +75,7 @@ def _meeting(sheet: Sheet, conditions: Sequence[_Condition]) -> tuple[Mask, Mask
             continue
         filled = np.flatnonzero(~blank)
         column = column_in(sheet, name, filled)
-        has = f"{name!r} has the levels {listed(column.labels, most=8) or 'none'}"
-        found = find_level(
-            column.labels, level, f"No row has {shown(name)} = {level}: {has}.", column.value_codes
-        )
+        found = find_level(column, level, f"No row has {shown(name)} = {level}")
         selected[filled] &= (column.codes == column.labels.index(found)) == is_equal
         unknown |= blank
     return selected, unknown

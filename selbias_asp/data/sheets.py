@@ -13,17 +13,9 @@ import pandas as pd
 
 from ..errors import DataError
 from ..files.numbers import is_bare
+from ..files.text import as_printed
 from ..text.names import listed, nearest
-from .columns import (
-    BLANKS,
-    IDENTIFIERS_FROM,
-    Column,
-    Integers,
-    Mask,
-    as_printed,
-    label,
-    matching,
-)
+from .columns import BLANKS, IDENTIFIERS_FROM, Column, Integers, Mask, label, matching
 from .groups import Groups, group_rows
 from .meanings import CodesByName, Meanings, are_among, column_option
 

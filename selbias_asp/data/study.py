@@ -21,8 +21,8 @@ from .numeric import people_in
 from .rows import read_population, read_rows, with_survey
 from .selections import passed_by_node
 from .sheets import Sheet
+from .slips import refuse_stray_answers
 from .surveys import SURVEY_NOTES, SurveyColumns
-from .table_checks import refuse_stray_answers
 from .unknowns import refuse_unknown_codes
 
 _MOST_HINTS = 20

@@ -1,7 +1,7 @@
 """Files as bytes and as text."""
 
-import math
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import IO, Any
@@ -11,6 +11,7 @@ from ..text.messages import spelt
 
 Readable = str | os.PathLike[str] | IO[Any]
 """A path, or an open file."""
+_INVISIBLE = str.maketrans(dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def limit_bytes(name: str, size: int, most: float, how: str = "") -> None:
         raise InputError(f"{name} is larger than the limit of {most / 1e6:,g} MB{how}.")
 
 
-def read_bytes(source: Readable, most_bytes: float = math.inf) -> bytes | str:
+def read_bytes(source: Readable, most_bytes: float) -> bytes | str:
     """The content of a file, which is text only if the file was opened as text."""
     is_path = isinstance(source, str | os.PathLike)
     if not is_path and not hasattr(source, "read"):
@@ -56,6 +57,10 @@ def read_bytes(source: Readable, most_bytes: float = math.inf) -> bytes | str:
     return "".join(parts) if parts and isinstance(parts[0], str) else b"".join(parts)
 
 
+def read_text(source: Readable, most_bytes: float) -> str:
+    return decoded(read_bytes(source, most_bytes), source_name(source))
+
+
 def decoded(content: bytes | str, name: str, encoding: str | None = None) -> str:
     """The content as text, with line feeds for line ends and without a byte-order mark."""
     if isinstance(content, bytes):
@@ -64,9 +69,14 @@ def decoded(content: bytes | str, name: str, encoding: str | None = None) -> str
     return content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def as_printed(text: str) -> str:
+    """One spelling for texts that nobody could tell apart in print."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
 def encoding_of(content: bytes, name: str) -> str:
-    if content.isascii():
-        return "utf_8"
     import charset_normalizer
 
     # Tables and graphs are not prose. With these settings the library judges by which encoding

@@ -4,63 +4,21 @@ import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
-from typing import Literal, NamedTuple
 
 from ..errors import GraphError
 from ..files.text import Readable, decoded, limit_bytes, read_bytes, reported_as, source_name
 from ..model.graph import SelectionGraph
 from ..text.messages import spelt
-from ..text.names import Names, in_words
+from ..text.names import Names
 from .builder import Builder, located
+from .detection import FORMATS, reader_for
 from .limits import MOST_BYTES
 from .tokens import HEADER
-from .unread import FORMATS_READ, refuse_unread
+from .unread import refuse_unread
 
 __all__ = ["FORMATS", "parse_graph", "read_graph"]
 
 
-class Reader(NamedTuple):
-    """The module of a format. It is loaded on use, since compiling its patterns takes a while.
-
-    The module has `read(text, builder)`, and may have two tests that take time linear in the text:
-    `recognises(text)`, and `hints(text)` at damaged text that no format recognises, so that its
-    own reader can name the fault.
-
-    encloses: whether the format owns the whole text, whatever its labels and comments hold.
-    """
-
-    module: str
-    encloses: bool = False
-
-    def read(self, text: str, graph: Builder) -> None:
-        self._loaded().read(text, graph)
-
-    def passes(self, test: Literal["recognises", "hints"], text: str) -> bool:
-        module = self._loaded()
-        return hasattr(module, test) and bool(getattr(module, test)(text))
-
-    def _loaded(self) -> ModuleType:
-        return import_module(f".{self.module}", __name__)
-
-
-_READERS = {
-    "dagitty": Reader("dagitty_dot", encloses=True),
-    "dot": Reader("dagitty_dot"),
-    "dagitty-legacy": Reader("dagitty_legacy"),
-    "graphml": Reader("graphml", encloses=True),
-    "gml": Reader("gml", encloses=True),
-    "tetrad": Reader("tetrad", encloses=True),
-    "fusion": Reader("fusion", encloses=True),
-    "dagify": Reader("dagify"),
-    "lavaan": Reader("lavaan"),
-    "bnlearn": Reader("bnlearn"),
-    "csv": Reader("tables"),
-    "tsv": Reader("tables"),
-}
-FORMATS = tuple(_READERS)
-_SYNONYMS = ("dot", "tsv")
 # Editors leave "UTF-8" on XML that they save in another encoding.
 _DECLARED_ENCODING = rb"(?i)\s*+<\?xml[^>]*?encoding\s*+=\s*+.(?!utf)(\w[\w.-]*+)"
 
@@ -149,12 +107,7 @@ def _parsed(text: str, format: str | None, is_table: bool = False) -> SelectionG
             "This is not text in the encoding in which it was read. Save the graph as UTF-8, or "
             f"name its encoding with {spelt('--graph-encoding', 'encoding=')}."
         )
-    format = _format_of(text, is_table) if format is None else str(format).lower()
-    if format not in FORMATS:
-        raise GraphError(f"{format!r} is not a format. Choose from {', '.join(FORMATS)}.")
-    reader, legacy = _READERS[format], _READERS["dagitty-legacy"]
-    if format == "dagitty" and not HEADER.match(text) and legacy.passes("hints", text):
-        reader = legacy
+    reader = reader_for(text, format, is_table)
     with _collector_paused():
         reader.read(text, graph := Builder())
         return graph.build()
@@ -170,33 +123,3 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_running:
             gc.enable()
-
-
-def _format_of(text: str, is_table: bool) -> str:
-    """The format that the text is in. The file's extension only settles a doubt."""
-    refuse_unread(text)
-    found = []
-    for name, reader in _READERS.items():
-        if name not in _SYNONYMS and reader.passes("recognises", text):
-            if reader.encloses:
-                return name
-            found.append(name)
-    if is_table and (not found or "csv" in found or _READERS["csv"].passes("hints", text)):
-        return "csv"
-    if len(found) > 1:
-        raise GraphError(
-            f"The text has the marks of {in_words(found)}. Keep one graph in it, or name its "
-            f"format with {spelt('--graph-format', 'format=')}."
-        )
-    found = found or [name for name, row in _READERS.items() if row.passes("hints", text)]
-    if found:
-        return found[0]
-    # Without its wrapper, dagitty takes almost any words for nodes, so it comes last.
-    if re.search(r"->|<-|--|[–—]>|[→←↔\[{]", text):
-        return "dagitty"
-    if re.search("[,;\t]", text):
-        return "csv"
-    from .tables import HEADER_HELP
-
-    start = text.strip()[:40]
-    raise GraphError(f"{start!r} is not the start of a graph. {FORMATS_READ} {HEADER_HELP}")

@@ -7,11 +7,15 @@ from contextlib import AbstractContextManager
 from itertools import product
 
 from ..errors import GraphError
-from ..files.text import reported_as
+from ..files.text import as_printed, reported_as
 from ..model.graph import ROLES, Edge, Position, SelectionGraph
-from ..text.names import shown
+from ..text.names import require_known, shown
 from .limits import limit_edges
 from .links import NOT_A_DAG, Link
+from .marks import position_in
+
+# Micro signs and full-width letters, but not x², which is no x2.
+_TWIN_LETTERS = re.compile("[µ！-～]")
 
 
 def located(place: str) -> AbstractContextManager[None]:
@@ -29,13 +33,8 @@ def lookalikes(names: Iterable[str]) -> list[list[str]]:
     """Names that differ only in spaces, unseen characters or the encoding of a letter."""
     by_look: dict[str, list[str]] = {}
     for name in names:
-        look = name
-        if not name.isascii():
-            look = re.sub("[\xad\u200b\u200e\u200f\u2060\ufeff]", "", name)
-            # Micro signs and full-width letters, but not x², which is no x2.
-            look = re.sub("[µ！-～]", lambda found: unicodedata.normalize("NFKC", found[0]), look)
-            look = unicodedata.normalize("NFC", look)
-        by_look.setdefault(" ".join(look.split()), []).append(name)
+        look = _TWIN_LETTERS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), name)
+        by_look.setdefault(as_printed(look), []).append(name)
     return [group for group in by_look.values() if len(group) > 1]
 
 
@@ -57,6 +56,23 @@ class Builder:
         self.marks.setdefault(key, {}).update(marks or {})
         if position:
             self.positions[key] = position
+
+    def require(self, names: Iterable[str], role: str) -> None:
+        """Refuse the first name that is not yet a node."""
+        require_known(names, self.marks, role, GraphError)
+
+    def mark(self, names: Collection[str], role: str) -> None:
+        self.require(names, role)
+        for name in names:
+            self.node(name, {role: True})
+
+    def describe(
+        self, key: str, marks: Mapping[str, bool], attributes: Mapping[str, object], *, y_up: bool
+    ) -> None:
+        """A node with its marks, and what else its attributes tell. Their keys are lower case."""
+        self.node(key, marks, position_in(attributes, y_up=y_up))
+        if str(attributes.get("label")) == "Unobserved Confounders":  # DoWhy's latent node
+            self.marks[key].setdefault("latent", True)
 
     def join(self, left: Collection[str], link: Link, right: Collection[str]) -> None:
         """Join each known node on the left to each on the right.

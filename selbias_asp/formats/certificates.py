@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..errors import CertificateError
-from ..files.text import Readable, decoded, read_bytes, reported_as, source_name
+from ..files.text import Readable, read_text, reported_as, source_name
 from ..model.certificate import FORMAT, Chances, Twins
 from ..model.graph import ROLES, Edge, SelectionGraph
 from ..model.query import QUERIES, Target, resolve
@@ -25,10 +25,9 @@ _FRACTION = re.compile(rf"-?[0-9]{{1,{MOST_DIGITS}}}(/[1-9][0-9]{{0,{MOST_DIGITS
 
 def read_twins(source: Readable) -> Twins:
     """The claim in a file."""
-    name = source_name(source)
     with reported_as(CertificateError):
-        text = decoded(read_bytes(source, MOST_BYTES), name)
-    with reported_as(CertificateError, name):
+        text = read_text(source, MOST_BYTES)
+    with reported_as(CertificateError, source_name(source)):
         try:
             stored = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_small_number)
         except json.JSONDecodeError as cause:

@@ -1,9 +1,5 @@
 """ggdag's ``dagify(y ~ x + z, x ~~ z, exposure = "x")``, alone or in an R script."""
 
-from collections.abc import Iterator
-
-from ..errors import GraphError
-from ..text.names import require_known
 from . import r_syntax as r
 from .builder import Builder, located
 from .formulas import formula_in, variables_in
@@ -44,8 +40,8 @@ def read(text: str, graph: Builder) -> None:
     if not graph.marks:
         raise call.error("dagify(...) holds no formula.")
     for role in _ROLES:
-        for name in _marked(role, options[role], graph) if role in options else ():
-            graph.node(name, {role: True})
+        if role in options:
+            _add_marks(role, options[role], graph)
     for name, x, y in _coordinates(options.get("coords", ()), variables):
         if name in graph.marks:
             place = {"x": r.as_number(x), "y": r.as_number(y)}
@@ -64,12 +60,11 @@ def _add_formula(tokens: Tokens, graph: Builder) -> None:
     graph.join(left, _LINKS[operator], right)
 
 
-def _marked(role: str, value: Tokens, graph: Builder) -> Iterator[str]:
+def _add_marks(role: str, value: Tokens, graph: Builder) -> None:
     for _, item in r.as_vector(value):
         if (name := r.as_string(item)) is not None:
             with located(f"Line {item[0].line}"):
-                require_known([name], graph.marks, role, GraphError)
-            yield name
+                graph.mark([name], role)
         elif [token.text for token in item] != ["NULL"]:
             raise item[0].error(
                 f'R is never run here, so write the names out, in quotes: {role} = c("a", "b").'

@@ -1,15 +1,16 @@
 """Reading dagitty and DOT: what their statements mean."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from itertools import pairwise, product
 from urllib.parse import unquote
 
 from ..errors import GraphError
 from ..text.names import shown
 from .builder import Builder
-from .dot_syntax import DotItem, Group, Name, Statement, parse, place
+from .dot_syntax import DotItem, Group, Name, Statement, error_at, parse
 from .links import NOT_A_DAG, Link, link_in, link_named
-from .marks import BARE, is_mark, marks_in, position_in
+from .marks import BARE, is_mark, marks_in
 from .tokens import HEADER
 
 _DEFAULTS = ("node", "edge", "graph")
@@ -28,45 +29,43 @@ def read(text: str, graph: Builder) -> None:
         raise GraphError(f"This is a {kind.upper()}, not a DAG. {NOT_A_DAG}")
     whole = parse(text)
     items = _inside_wrapper(text, whole) if header else _without_wrapper(text, whole)
-    first = _lone_name(whole[0]) if header else None
-    is_strict = first is not None and first.keyword == "strict"
-    reader = _Reader(text, graph, is_dot=kind.endswith("graph"), is_strict=is_strict)
+    is_strict = (
+        bool(header) and isinstance(first := _lone(whole[0]), Name) and first.keyword == "strict"
+    )
+    reader = _Reader(text, graph, kind.endswith("graph"), is_strict)
     reader.read(items, _Scope())
     _refuse_split_names(text, items, reader.mentions)
 
 
 def _inside_wrapper(text: str, items: list[DotItem]) -> list[DotItem]:
     rest = (item for item in items if item is not None)
-    body = next(item for item in rest if not _lone_name(item))
-    extra = next(rest, None) if _lone_group(body) else body
-    if extra is None and (group := _lone_group(body)):
+    body = next(item for item in rest if not isinstance(_lone(item), Name))
+    extra = next(rest, None) if isinstance(group := _lone(body), Group) else body
+    if extra is None and isinstance(group, Group):
         return group.items
-    start = (extra or body).start
-    raise GraphError(f"{place(text, start)}: There is more text after the graph's closing }}.")
+    raise error_at(text, (extra or body).start, "There is more text after the graph's closing }.")
 
 
 def _without_wrapper(text: str, items: list[DotItem]) -> list[DotItem]:
     """Refuse a title or a misspelt wrapper, which would pass for nodes."""
     for item, following in pairwise(items):
-        if (name := _lone_name(item)) and (name.keyword in _WRAPPERS or _lone_group(following)):
-            raise GraphError(
-                f"{place(text, name.start)}: {name.text!r} is out of place. A graph starts with "
-                "dag { or digraph {, and only comments, which start with #, may come before."
+        name, is_before_group = _lone(item), isinstance(_lone(following), Group)
+        if isinstance(name, Name) and (name.keyword in _WRAPPERS or is_before_group):
+            raise error_at(
+                text,
+                name.start,
+                f"{name.text!r} is out of place. A graph starts with "
+                "dag { or digraph {, and only comments, which start with #, may come before.",
             )
     return items
 
 
-def _lone_name(item: DotItem) -> Name | None:
-    if isinstance(item, Statement) and not item.arrows and not item.attributes:
-        end = item.ends[0]
-        return end[0] if isinstance(end, list) and len(end) == 1 else None
-    return None
-
-
-def _lone_group(item: DotItem) -> Group | None:
-    if isinstance(item, Statement) and not item.arrows and not item.attributes:
-        return item.ends[0] if isinstance(item.ends[0], Group) else None
-    return None
+def _lone(item: DotItem) -> Name | Group | None:
+    """The name or the group that is all there is of a statement."""
+    if not isinstance(item, Statement) or item.arrows or item.attributes:
+        return None
+    end = item.ends[0]
+    return end if isinstance(end, Group) else end[0] if len(end) == 1 else None
 
 
 def _refuse_split_names(text: str, items: list[DotItem], mentions: Counter[str]) -> None:
@@ -97,9 +96,11 @@ def _refuse_split_names(text: str, items: list[DotItem], mentions: Counter[str])
         only_here = all(mentions[word] == 1 and len(word) > 2 for word in words)
         lone = several_lines and words in mid_chain and only_here and len(neighbours) == 1
         if lone or (separated and len(found) > 1 and always_together):
-            raise GraphError(
-                f'{place(text, found[0].start)}: Is "{" ".join(words)}" one name? Then put '
-                f"double quotes around it. If not, put a semicolon after {words[0]}."
+            raise error_at(
+                text,
+                found[0].start,
+                f'Is "{" ".join(words)}" one name? Then put '
+                f"double quotes around it. If not, put a semicolon after {words[0]}.",
             )
 
 
@@ -114,19 +115,19 @@ class _Scope:
         self.from_outside_in: list[_Scope] = [*(parent.from_outside_in if parent else ()), self]
 
 
+@dataclass
 class _Reader:
-    def __init__(self, text: str, graph: Builder, is_dot: bool, is_strict: bool) -> None:
-        self.text = text
-        self.is_dot = is_dot
-        self.is_strict = is_strict
-        self.merged: dict[tuple[str, str, object], Link] = {}
-        self.graph = graph
-        self.mentions: Counter[str] = Counter()
+    text: str
+    graph: Builder
+    is_dot: bool
+    is_strict: bool
+    merged: dict[tuple[str, str, object], Link] = field(default_factory=dict)
+    mentions: Counter[str] = field(default_factory=Counter)
 
     def read(self, items: list[DotItem], scope: _Scope) -> None:
         for item in items:
             if isinstance(item, Name) and is_mark(item.text):
-                raise GraphError(f"{place(self.text, item.start)}: {_misplaced(item.text)}")
+                raise error_at(self.text, item.start, _misplaced(item.text))
             if isinstance(item, Statement):
                 keyword = self._defaults_keyword(item)
                 ends = [] if keyword else [self._end(end, scope) for end in item.ends]
@@ -139,7 +140,7 @@ class _Reader:
                         self._describe(item, ends[0])
                 except GraphError as cause:
                     # Not `located`: to count the lines before every statement takes square time.
-                    raise GraphError(f"{place(self.text, item.start)}: {cause}") from None
+                    raise error_at(self.text, item.start, str(cause)) from None
 
     def _defaults_keyword(self, statement: Statement) -> str | None:
         end = statement.ends[0]
@@ -177,7 +178,7 @@ class _Reader:
 
     def _node(self, name: Name, scope: _Scope) -> str:
         if problem := self._problem_with(name):
-            raise GraphError(f"{place(self.text, name.start)}: {problem}")
+            raise error_at(self.text, name.start, problem)
         self.mentions[name.text] += 1
         if name.text not in self.graph.marks:
             for outer in scope.from_outside_in:
@@ -198,14 +199,11 @@ class _Reader:
     def _describe(self, statement: Statement, members: dict[str, None]) -> None:
         marks = marks_in(statement.attributes, short=True)
         attributes = {key.lower(): value for key, value in statement.attributes}
-        position = position_in(attributes, y_up=self.is_dot)
         for key in members:
-            self.graph.node(key, marks, position)
+            self.graph.describe(key, marks, attributes, y_up=self.is_dot)
             if isinstance(exact := attributes.get("exact_name"), str):
                 self.graph.names[key] = unquote(exact)
                 self.graph.spelt_out.add(key)
-            if attributes.get("label") == "Unobserved Confounders":  # DoWhy's latent node
-                self.graph.marks[key].setdefault("latent", True)
 
     def _join(self, statement: Statement, ends: list[dict[str, None]], scope: _Scope) -> None:
         between = () if self.is_dot else statement.ends[1:-1]

@@ -5,7 +5,6 @@ from urllib.parse import unquote
 
 from ..errors import GraphError
 from ..files.spreadsheet import Row
-from ..text.names import require_known
 from .builder import Builder, located
 from .links import Link
 from .marks import BARE, marks_in, position_in
@@ -81,7 +80,7 @@ def _read_children(lines: list[Row], graph: Builder) -> None:
     edges: set[tuple[str, str]] = set()
     for number, words in lines:
         names = [_decoded(word, number) for word in words if not word.startswith("@")]
-        require_known(names, graph.marks, f"line {number}", GraphError)
+        graph.require(names, f"line {number}")
         edges.update((names[0], child) for child in names[1:])
     for parent, child in edges:
         # This format writes A <-> B as an arrow each way.

@@ -75,9 +75,9 @@ DotItem = Statement | Name | None
 """A name is the key of a setting such as rankdir=LR, and None is a semicolon."""
 
 
-def place(text: str, offset: int) -> str:
+def error_at(text: str, offset: int, message: str) -> GraphError:
     line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
-    return f"Line {line}, column {column}"
+    return GraphError(f"Line {line}, column {column}: {message}")
 
 
 def parse(text: str) -> list[DotItem]:
@@ -199,7 +199,7 @@ class _Parser:
             complaint = "This } closes nothing."
         else:
             complaint = self.complaint(in_brackets)
-        return GraphError(f"{place(self.text, start)}: {complaint}")
+        return error_at(self.text, start, complaint)
 
     def complaint(self, in_brackets: bool) -> str:
         text, start, is_stray = self.text, self.start, self.kind == "stray"

@@ -9,7 +9,7 @@ from ..errors import GraphError
 from ..text.names import shown
 from .builder import Builder, located
 from .links import link_in, refuse_zero_weight
-from .marks import marks_in, position_in, truth
+from .marks import marks_in, truth
 
 # yEd's arrowheads by Graphviz's names for them. Cytoscape writes 0 for none.
 _HEADS = {
@@ -26,9 +26,7 @@ def add_node(builder: Builder, key: str, attributes: Mapping[Any, Any], *, y_up:
     attributes = _tidied(attributes)
     with located(f"Node {shown(builder.names.get(key, key))}"):
         marks = marks_in(attributes.items())
-    if str(attributes.get("label")) == "Unobserved Confounders":  # DoWhy's latent node
-        marks.setdefault("latent", True)
-    builder.node(key, marks, position_in(attributes, y_up=y_up))
+    builder.describe(key, marks, attributes, y_up=y_up)
 
 
 def add_box(builder: Builder, key: str, label: str, attributes: Mapping[str, Any]) -> None:

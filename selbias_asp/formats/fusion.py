@@ -3,7 +3,7 @@
 import re
 
 from ..errors import GraphError
-from ..text.names import require_known, shown
+from ..text.names import shown
 from .builder import Builder, located, numbered_lines
 from .links import Link, link_named
 from .marks import position_in
@@ -68,7 +68,7 @@ def _add_edge(line: str, graph: Builder) -> None:
     link = found and (Link.BIDIRECTED if found[2] == "--" else link_named(found[2]))
     if not found or not link:
         raise GraphError(f"Expected an edge such as 'X -> Y' or 'X -- Y', not {line[:40]!r}.")
-    require_known([found[1], found[3]], graph.marks, "end of an edge", GraphError)
+    graph.require([found[1], found[3]], "end of an edge")
     graph.join([found[1]], link, [found[3]])
 
 
@@ -77,7 +77,4 @@ def _add_task(line: str, graph: Builder) -> None:
     role = _TASK.get(key.strip().lower())
     if not colon or role is None:
         raise GraphError(f"Expected treatment:, outcome: or adjusted:, not {line[:40]!r}.")
-    names = listing.replace(",", " ").split()
-    require_known(names, graph.marks, role, GraphError)
-    for name in names:
-        graph.node(name, {role: True})
+    graph.mark(listing.replace(",", " ").split(), role)

@@ -46,7 +46,7 @@ WEIGHTS = ("weight", "score", "strength", "value", "edge", "present")
 def link_named(text: str) -> Link | None:
     """The meaning of an arrow or of its name; None if the text is neither."""
     word = re.sub("[-–—]+", "-", text.strip().lower()).replace("i-d", "id")
-    if word == "undirected" or word == "-":
+    if word in ("undirected", "-"):
         raise GraphError(
             f"{text!r} is an edge with no direction, so this is not a DAG. {NOT_A_DAG}"
         )

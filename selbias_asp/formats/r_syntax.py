@@ -92,7 +92,7 @@ def split(tokens: Tokens, *operators: str) -> list[list[RToken]]:
     """The parts between the operators, empty ones too."""
     parts: list[list[RToken]] = [[]]
     for token in tokens:
-        if token.kind == "operator" and token.text in operators:
+        if token.is_operator(*operators):
             parts.append([])
         else:
             parts[-1].append(token)

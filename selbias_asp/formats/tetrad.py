@@ -3,7 +3,6 @@
 import re
 
 from ..errors import GraphError
-from ..text.names import require_known
 from .builder import Builder, located, numbered_lines
 from .links import NOT_A_DAG, link_named
 from .tokens import has_line
@@ -70,5 +69,5 @@ def _add_edge(line: str, graph: Builder) -> None:
                 f"{right[-2:]!r} marks an edge of a PAG, so this is not a DAG. {NOT_A_DAG}"
             )
     ends = [left.strip('"'), right.strip('"')]
-    require_known(ends, graph.marks, "end of an edge", GraphError)
+    graph.require(ends, "end of an edge")
     graph.join(ends[:1], link, ends[1:])

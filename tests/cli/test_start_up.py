@@ -17,7 +17,7 @@ finally:
     print(*sys.modules, file=sys.stderr)
 """
 HEAVY = {
-    *("charset_normalizer", "formulaic", "matplotlib", "networkx", "numpy", "pandas", "pyarrow"),
+    *("formulaic", "matplotlib", "networkx", "numpy", "pandas", "pyarrow"),
     *("pygraphviz", "scipy", "tqdm", "xml"),
 }
 

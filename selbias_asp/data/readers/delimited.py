@@ -1,9 +1,8 @@
 """CSV and its kin, read a block at a time so that only the needed columns are ever held."""
 
 import io
-import re
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -14,22 +13,22 @@ import pyarrow.csv
 
 from ...errors import DataError
 from ...files.spreadsheet import TableHead, find_layout, fitted, split_lines
-from ...files.text import (
-    decoding,
-    encoding_of,
-    limit_bytes,
-    reported_as,
-)
+from ...files.text import decoding, encoding_of, limit_bytes, reported_as
 from ...text.messages import option
 from ..sheets import Sheet
 from .request import MOST_BYTES, FileRequest, limit_cells
 
 _BLOCK = 1 << 20
+_OPENING = 16_000_000
+"""The bytes by which the encoding is judged. To judge takes three times as much memory."""
 _LONGEST_LINE = 10_000_000
 
 
 def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
-    encoding = request.encoding or encoding_of(_excerpt(file, name), name)
+    # The opening runs to the end of a line, so as not to cut a character in two.
+    encoding = request.encoding or encoding_of(
+        file.read(_OPENING) + file.readline(_LONGEST_LINE).removesuffix(b"\n"), name
+    )
     file.seek(0)
     with decoding(name, encoding), io.TextIOWrapper(file, encoding) as text:
         head = _block(text, name).removeprefix("\ufeff")
@@ -54,14 +53,6 @@ def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
     return Sheet(name, frame, layout.header, separator=layout.separator)
 
 
-def _excerpt(file: IO[bytes], name: str) -> bytes:
-    """The first block that is more than ASCII, in whole characters, to stand for the file."""
-    while (block := file.read(_BLOCK)) and block.isascii():
-        limit_bytes(name, file.tell(), MOST_BYTES, " unpacked")
-    pairs: Iterator[bytes] = islice(iter(lambda: file.read(2), b""), _BLOCK)
-    return block + b"".join(takewhile(re.compile(rb"[\x80-\xff]").search, pairs))
-
-
 def _block(text: io.TextIOWrapper, name: str) -> str:
     """The next lines."""
     block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
@@ -73,10 +64,9 @@ def _block(text: io.TextIOWrapper, name: str) -> str:
 
 def _layout(head: str, wanted: set[str]) -> TableHead:
     layout = find_layout(head, wanted)
-    if wanted.isdisjoint(map(str.casefold, layout.header)):
+    if len(layout.header) < 2 and wanted.isdisjoint(map(str.casefold, layout.header)):
         spaced = find_layout(head, wanted, " ")  # as R's write.table has it
-        is_split = len(layout.header) < 2
-        if is_split and len(wanted.intersection(map(str.casefold, spaced.header))) > 1:
+        if len(wanted.intersection(map(str.casefold, spaced.header))) > 1:
             return spaced
     return layout
 

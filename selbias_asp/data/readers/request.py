@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ...errors import DataError, InputError
+from ...files.text import as_printed
 from ..table_checks import is_count_name
 
 MOST_BYTES = 2_000_000_000
@@ -38,10 +39,11 @@ class FileRequest:
         if len(header) > MOST_COLUMNS:
             raise DataError(f"{name} has more columns than the limit of {MOST_COLUMNS:,}.")
         is_whole = len(header) <= _FEW_COLUMNS and (self.is_table or self.size <= _FEW_BYTES)
+        wanted = set(map(as_printed, self.wanted))
         places = [
             place
-            for place, title in enumerate(map(str.strip, header))
-            if is_whole or not place or title.casefold() in self.wanted or is_count_name(title)
+            for place, title in enumerate(map(as_printed, header))
+            if is_whole or not place or title.casefold() in wanted or is_count_name(title)
         ]
         limit_cells(name, rows, len(places))
         return places

@@ -13,9 +13,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from ...errors import DataError
 from ...files.spreadsheet import ROWS_SEARCHED, Row, header_among
-from ...files.text import (
-    limit_bytes,
-)
+from ...files.text import limit_bytes
 from ...text.messages import option
 from ...text.names import listed
 from ..columns import label

@@ -11,8 +11,8 @@ import pandas as pd
 from ...data.arrays import Tables
 from ...data.cells import Cells
 from ...data.counts import Totals
+from ...data.slips import refuse_slips
 from ...data.study import Study
-from ...data.table_checks import refuse_slips
 from ...errors import DataError
 from ...text.messages import Note, option, spelt
 from ...text.names import listed, shown

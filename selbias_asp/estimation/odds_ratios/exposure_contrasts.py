@@ -53,8 +53,7 @@ def code_contrast(
             "the exposed and the unexposed."
         )
     if unexposed is not None:
-        unknown = f"{unexposed!r} (unexposed) is no level: {has}."
-        chosen = find_level(labels, unexposed, unknown, column.value_codes)
+        chosen = find_level(column, unexposed, f"{unexposed!r} (unexposed) is no level")
     else:
         chosen = labels[0 if column.is_numeric else np.bincount(column.codes, people).argmax()]
     return Coding(column.name, None, chosen), False
