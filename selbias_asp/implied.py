@@ -1,6 +1,5 @@
 """`implications`: what a graph says that data could refute, and whether they do."""
 
-from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Unpack, overload
 
@@ -9,10 +8,11 @@ from .errors import InputError, QueryError
 from .model.graph import SelectionGraph
 from .model.implications import Implication, Implications
 from .model.query import require_graph
+from .recovery.captions import implication_caption
 from .recovery.separations import implied
+from .text.lazy_list import LazyList
 from .text.messages import option
 from .text.names import Names, as_names, listed, require_known
-from .text.preview import Previewed
 
 if TYPE_CHECKING:
     from .data.arguments import Data, DataArguments
@@ -26,7 +26,7 @@ def implications(
     measured: Names | None = None,
     external: Names | None = None,
     timeout: float | None = None,
-) -> Iterator[Implication]: ...
+) -> LazyList[Implication]: ...
 
 
 @overload
@@ -49,7 +49,7 @@ def implications(
     external: Names | None = None,
     timeout: float | None = None,
     **reading: "Unpack[DataArguments]",
-) -> Iterator[Implication] | Implications:
+) -> LazyList[Implication] | Implications:
     """The independences that the graph implies in the selected sample, and their tests.
 
     There is one for each pair of measured nodes that some measured set separates. Without data
@@ -83,7 +83,8 @@ def implications(
         raise InputError(f"{option(next(iter(reading)))} describes data, but none are given.")
     in_sample = implied(graph, nodes, deadline, in_sample=True)
     in_population = implied(graph, table or (), deadline, in_sample=False)
-    return Previewed(chain(in_sample, in_population))
+    caption = implication_caption(table_may_help=bool(graph.selected) and not table)
+    return LazyList(chain(in_sample, in_population), caption)
 
 
 def _measurable(graph: SelectionGraph, names: Names | None, role: str) -> set[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.cli.options import Exit
+from selbias_asp.cli.output import Exit
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

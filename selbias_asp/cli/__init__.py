@@ -13,7 +13,7 @@ import click
 
 from ..errors import CrossCheckError, OutOfTimeError, SelbiasError, WriteError
 from ..text.messages import for_the_command
-from .options import Exit
+from .output import Exit
 
 _SECTIONS = {
     "Ask about a graph": ["recover", "sets", "check", "orderings", "sink"],

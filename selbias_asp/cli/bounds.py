@@ -9,9 +9,18 @@ import selbias_asp as sb
 
 from ..errors import DataError, QueryError
 from ..model.query import Target
-from .data_options import data_options
+from .data_options import (
+    data_options,
+    share_option,
+)
 from .help_sections import SectionedVerb, hide
-from .options import Exit, Request, assignments, echo_answer, names_option, shared_options
+from .options import (
+    assignments,
+    names_option,
+    shared_options,
+)
+from .output import echo_answer
+from .request import Request
 
 
 @click.command(cls=SectionedVerb)
@@ -23,13 +32,8 @@ from .options import Exit, Request, assignments, echo_answer, names_option, shar
     "A level's probability before selection, in place of --population.",
     "LEVEL=P",
 )
-@click.option(
-    "--selection-probability",
-    type=float,
-    metavar="P",
-    help="The share selected, P(S=1), if it is known.",
-)
-def bounds(request: Request, instrument_probability: tuple[str, ...], **options: Any) -> int:
+@share_option
+def bounds(request: Request, instrument_probability: tuple[str, ...] = (), **options: Any) -> int:
     """Bound the causal effect in a trial with non-compliance, with or without selection.
 
     DATA is a data file with the instrument, the exposure and the outcome. The exit status is 1 if
@@ -43,8 +47,7 @@ def bounds(request: Request, instrument_probability: tuple[str, ...], **options:
         raise QueryError("The bounds take no --external: give the table itself, with --population.")
     distribution = _distribution(instrument_probability) or None
     found = sb.bounds(request.graph(), instrument_distribution=distribution, **options)
-    echo_answer(request, found)
-    return Exit.NO if found.contradicted else Exit.YES
+    return echo_answer(request.as_json, found, not found.contradicted)
 
 
 def _distribution(pairs: tuple[str, ...]) -> dict[str, float]:

@@ -1,16 +1,27 @@
 """The arguments and options of the verbs that read data."""
 
 import re
-import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 import click
 
 from ..errors import InputError
-from .options import Request, Verb, decorated, names_option
+from .options import Verb, choice, decorated, names_option, stated_or_denied
+from .request import Request, file_or_input
 
+noncase_option = click.option(
+    "--noncase", metavar="LEVEL", help="The level to compare the case with."
+)
+share_option = click.option(
+    "--selection-probability",
+    type=float,
+    metavar="P",
+    help="The share selected, P(S=1), if it is known.",
+)
+_COUNTS = ("count", "population_count")
 _DATA: list[Callable[[Verb], Verb]] = [
     click.argument("data", metavar="DATA"),
     click.option("--count", metavar="COLUMN", help="The column that counts each row's people."),
@@ -69,35 +80,50 @@ _DATA: list[Callable[[Verb], Verb]] = [
 def data_options(verb: Verb) -> Verb:
     """Give a verb DATA and its options, as the keywords of `estimate` and `bounds`.
 
-    Put it directly under `shared_options`.
+    Put it directly under `shared_options`. The verb is given only the options that have a value.
     """
 
     @wraps(verb)
     def with_data(request: Request, population: tuple[str, ...], **options: Any) -> int:
-        for name in ("count", "population_count"):
-            if options.pop(f"no_{name}"):
-                if options[name]:
-                    flag = name.replace("_", "-")
-                    raise InputError(f"--{flag} and --no-{flag} contradict each other.")
-                options[name] = False
-        files = [options["data"], *population]
-        if [request.source, *files].count("-") > 1:
+        files = (options["data"], *population)
+        if (request.source, *files).count("-") > 1:
             raise InputError("Only one file can come from standard input.")
-        data, *tables = (sys.stdin.buffer if file == "-" else file for file in files)
-        options.update(data=data, population=tables or None, timeout=request.timeout)
-        options["population_size"] = options["population_size"] or None
-        options["columns"] = _columns(options.pop("column"))
-        for name in ("missing", "not_missing"):
-            options[name] = _codes(options[name])
-        return verb(request, **options)
+        data, *tables = map(file_or_input, files)
+        reading = {
+            "data": data,
+            "population": tables or None,
+            "columns": _columns(options.pop("column")),
+            **{name: stated_or_denied(options, name, False) for name in _COUNTS},
+            **{name: _codes(options[name]) for name in ("missing", "not_missing")},
+            "complete_rows": options["complete_rows"] or None,
+        }
+        # What is not stated is left to the library's default.
+        stated = {name: to for name, to in (options | reading).items() if to not in (None, (), {})}
+        request = replace(request, data_files=tuple(filter(None, files)))
+        return verb(request, **stated, timeout=request.timeout)
 
     return decorated(with_data, _DATA)
+
+
+def method_option(*methods: str) -> Callable[[Verb], Verb]:
+    return click.option(
+        "--method",
+        type=choice(["auto", *methods]),
+        default="auto",
+        show_default=True,
+        help="By default exact strata where they serve, and otherwise models.",
+    )
+
+
+def make_data_optional(verb: click.Command) -> None:
+    (data,) = (each for each in verb.params if each.name == "data")
+    data.required, data.metavar = False, "[DATA]"
 
 
 def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
     columns: dict[str, str] = {}
     for pair in pairs:
-        node, column = split_assignment(pair)
+        node, column = _split_assignment(pair)
         if not node or not column:
             raise InputError(f"--column takes NODE=COLUMN, such as smoker=smk_01, not {pair!r}.")
         if columns.setdefault(node, column) != column:
@@ -109,12 +135,12 @@ def _codes(texts: tuple[str, ...]) -> dict[str | None, list[str]]:
     """The codes of each column, and under None those of all."""
     codes: dict[str | None, list[str]] = {}
     for text in texts:
-        column, code = split_assignment(text)
+        column, code = _split_assignment(text)
         codes.setdefault(column, []).append(code)
     return codes
 
 
-def split_assignment(text: str) -> tuple[str | None, str]:
+def _split_assignment(text: str) -> tuple[str | None, str]:
     """NAME=VALUE, where a name that holds = is in quotes; or a value alone."""
     match = re.fullmatch(r"""\s*(?:"(.+?)"|'(.+?)'|([^="']+?))\s*=(.*)""", text, re.DOTALL)
     if not match:

@@ -7,7 +7,14 @@ import click
 import selbias_asp as sb
 
 from ..errors import InputError, QueryError
-from .options import Exit, Request, echo_json, names_option, shared_options
+from .options import (
+    choice,
+    force_option,
+    names_option,
+    shared_options,
+)
+from .output import Exit, echo_json
+from .request import Request
 
 
 @click.command()
@@ -15,13 +22,13 @@ from .options import Exit, Request, echo_json, names_option, shared_options
 @click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
 @click.option(
     "--format",
-    type=click.Choice(["svg", "png", "pdf", "dot"], case_sensitive=False),
+    type=choice(["svg", "png", "pdf", "dot"]),
     help="By default FILE's extension; else SVG, or DOT without the draw extra.",
 )
 @names_option("--set", "A member of a set to highlight, and with --target to check.")
 @click.option("--empty-set", is_flag=True, help="With --target, check the empty set.")
 @click.option("--no-legend", is_flag=True, help="Leave out the legend and the caption.")
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@force_option
 def draw(
     request: Request,
     output: str | None,
@@ -29,7 +36,6 @@ def draw(
     set: tuple[str, ...],
     empty_set: bool,
     no_legend: bool,
-    force: bool,
 ) -> int:
     """Draw the graph as SVG, PNG, PDF or DOT.
 
@@ -42,7 +48,7 @@ def draw(
         raise QueryError("--set and --empty-set contradict each other.")
     path = None if output == "-" else output
     format = picture.format_for(path, format)
-    request.check_outputs([path], force=force)
+    request.check_outputs(path)
     if path is None and format in ("png", "pdf") and sys.stdout.isatty() and not request.as_json:
         raise InputError(f"A terminal cannot show a {format.upper()}. Name a file with --output.")
 
@@ -52,13 +58,13 @@ def draw(
         highlight = sb.check(graph, request.query(), set, timeout=request.timeout)
     elif request.target:
         highlight = sb.recover(graph, request.query(), timeout=request.timeout)
-    if request.given or request.no_given:
+    if request.given is not None:
         graph = graph.replace(adjusted=request.given)
     drawn = picture.draw(
-        graph, highlight, path, format=format, legend=not no_legend, overwrite=force
+        graph, highlight, path, format=format, legend=not no_legend, overwrite=request.force
     )
     if request.as_json:
-        echo_json(drawn.to_dict() if path is None else {"format": format, "path": path})
+        echo_json(drawn if path is None else {"format": format, "path": path})
     elif path is None:
         click.echo(drawn.content, nl=False)
     return Exit.YES

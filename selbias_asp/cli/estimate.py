@@ -7,27 +7,26 @@ import click
 import selbias_asp as sb
 
 from ..errors import InputError
-from ..files.writing import write_file
-from ..text.renderer import as_text
-from .data_options import data_options
+from .data_options import (
+    data_options,
+    method_option,
+    noncase_option,
+)
 from .help_sections import SectionedVerb
-from .options import Exit, Request, echo_answer, echo_json, shared_options
-from .plot_files import plot_bytes, plot_format
+from .options import (
+    force_option,
+    shared_options,
+)
+from .output import echo_answer, echo_refusal
+from .plot_files import plotter
+from .request import Request
 
 
 @click.command(cls=SectionedVerb)
 @shared_options
 @data_options
-@click.option("--noncase", metavar="LEVEL", help="The level to compare the case with.")
-@click.option(
-    "--method",
-    type=click.Choice(
-        ["auto", "strata", "doubly-robust", "weighting", "regression"], case_sensitive=False
-    ),
-    default="auto",
-    show_default=True,
-    help="By default exact strata where they serve, and otherwise models.",
-)
+@noncase_option
+@method_option("strata", "doubly-robust", "weighting", "regression")
 @click.option("--treatment-formula", metavar="TERMS", help="Terms of the model of the exposure.")
 @click.option("--selection-formula", metavar="TERMS", help="Terms of the model of selection.")
 @click.option(
@@ -57,13 +56,12 @@ from .plot_files import plot_bytes, plot_format
     metavar="FILE",
     help="Save a plot of the fitted chances of exposure and selection.",
 )
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@force_option
 def estimate(
     request: Request,
-    save_weights: str | None,
-    plot: str | None,
-    overlap_plot: str | None,
-    force: bool,
+    save_weights: str | None = None,
+    plot: str | None = None,
+    overlap_plot: str | None = None,
     **options: Any,
 ) -> int:
     """Compute the target from a biased sample.
@@ -74,27 +72,15 @@ def estimate(
     target from these data.
     """
     query = request.query()
-    outputs = [save_weights, plot, overlap_plot]
-    request.check_outputs(outputs, options["data"], options["population"], force=force)
-    asked = {"plot_forest": plot, "plot_overlap": overlap_plot}
-    plots = {p: (getattr(sb, draw), plot_format(p)) for draw, p in asked.items() if p is not None}
+    request.check_outputs(save_weights, plot, overlap_plot)
+    plots = plotter(plot_forest=plot, plot_overlap=overlap_plot)
     try:
         found = sb.estimate(request.graph(), query, **options)
     except sb.NoFormulaError as refusal:
-        if request.as_json:
-            echo_json({**refusal.result.to_dict(), "measures": {}, "reason": str(refusal)})
-        else:
-            click.echo(as_text([str(refusal)]))
-        return Exit.NO
-
-    # Everything is made before anything is written, so that a refusal leaves no files.
-    contents = {} if save_weights is None else {save_weights: _weights_csv(found)}
-    for path, (draw, file_format) in plots.items():
-        contents[path] = plot_bytes(draw(found), file_format)
-    for path, content in contents.items():
-        write_file(path, content, overwrite=force)
-    echo_answer(request, found)
-    return Exit.YES
+        return echo_refusal(request.as_json, refusal, **refusal.result.to_dict(), measures={})
+    weights = {} if save_weights is None else {save_weights: _weights_csv(found)}
+    request.write(weights | plots(found))
+    return echo_answer(request.as_json, found)
 
 
 def _weights_csv(found: "sb.Estimate") -> bytes:

@@ -4,17 +4,17 @@ import click
 
 import selbias_asp as sb
 
-from .options import Exit, echo_json
+from ..text.outline import Rows
+from .options import (
+    json_option,
+)
+from .output import Exit, echo
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def examples(as_json: bool) -> int:
     """List the bundled graphs. Any verb takes one as example:NAME."""
     described = sb.list_examples()
-    if as_json:
-        echo_json(described)
-    else:
-        width = max(map(len, described))
-        click.echo("\n".join(f"{name:{width}}  {words}" for name, words in described.items()))
+    echo(as_json, described, [Rows(list(described.items()))])
     return Exit.YES

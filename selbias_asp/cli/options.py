@@ -1,125 +1,34 @@
 """The arguments and options that the verbs share."""
 
 import csv
-import json
-import os
-import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from enum import IntEnum
-from functools import wraps
+from dataclasses import fields
+from functools import partial, wraps
 from typing import Any
 
 import click
 
-import selbias_asp as sb
-
 from ..errors import OutOfTimeError, QueryError
 from ..model.constraints import Constraints
-from ..model.graph import SelectionGraph
-from ..model.query import QUERIES, Query, Target, resolve
-from ..text.plain import plain
-from ..text.renderer import Printable
+from ..model.query import Target
+from .output import Exit, echo_json
+from .request import Request
 
 Verb = Callable[..., int]
-json_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+TERMINAL_LIMIT = 100
+
+choice = partial(click.Choice, case_sensitive=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+force_option = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 
 
-class Exit(IntEnum):
-    YES = 0
-    NO = 1
-    BAD_INPUT = 2
-    OUT_OF_TIME = 3
-    DISAGREED = 4
-    FAILED = 5
-    INTERRUPTED = 130
-    CLOSED_PIPE = 141
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the shared options said."""
-
-    source: str
-    graph_format: str | None
-    graph_encoding: str | None
-    target: str | None
-    exposure: tuple[str, ...]
-    outcome: tuple[str, ...]
-    selected: tuple[str, ...]
-    latent: tuple[str, ...]
-    given: tuple[str, ...]
-    measured: tuple[str, ...]
-    external: tuple[str, ...]
-    no_given: bool
-    no_external: bool
-    timeout: float | None
-    as_json: bool
-
-    def graph(self) -> SelectionGraph:
-        """The graph argument, with the marks that the options add."""
-        return self.graphs()[0]
-
-    def graphs(self, *others: str) -> list[SelectionGraph]:
-        """The graph argument and some more, each with the nodes of all, and with the marks."""
-        graphs = [self._read(source) for source in (self.source, *others)]
-        if others:
-            nodes = {name for graph in graphs for name in graph.nodes}
-            graphs = [graph.replace(nodes=nodes) for graph in graphs]
-        marks = {
-            role: getattr(self, role) for role in ("exposure", "outcome", "selected", "latent")
-        }
-        self._refuse_mix_ups(graphs[0])
-        return [graph.with_marks(**marks) for graph in graphs]
-
-    def _refuse_mix_ups(self, graph: SelectionGraph) -> None:
-        """Two options that name nodes sound like two that describe the data."""
-        for name in set(self.external).difference(graph.nodes):
-            if os.path.isfile(name):
-                raise QueryError(
-                    f"--external names a variable, and {name} is a file. The verbs that read data "
-                    "take the table itself with --population."
-                )
-        for name in set(self.selected).difference(graph.nodes):
-            if "=" in name:
-                raise QueryError(
-                    "--selected marks a node of the graph. The verbs that read data take a "
-                    f"condition such as {name!r} with --selection."
-                )
-
-    def check_outputs(self, paths: Iterable[str | None], *inputs: object, force: bool) -> None:
-        """Refuse to write over the graph, the verb's other `inputs`, or standard input's file."""
-        from ..files.writing import check_outputs
-
-        sources = (each for part in inputs for each in (part if isinstance(part, list) else [part]))
-        named = [source for source in (self.source, *sources) if isinstance(source, str)]
-        check_outputs([path for path in paths if path is not None], [*named, 0], overwrite=force)
-
-    def query(self, default: Target | None = None) -> Query:
-        """The query for the target that --target names, or else for `default`."""
-        target = Target(self.target) if self.target else default
-        if target is None:
-            raise QueryError(f"Say what to recover with --target: {', '.join(Target)}.")
-        for name in ("given", "external"):
-            if getattr(self, name) and getattr(self, f"no_{name}"):
-                raise QueryError(f"--{name} and --no-{name} contradict each other.")
-        return QUERIES[target](
-            given=() if self.no_given else self.given or None,
-            measured=self.measured or None,
-            external=() if self.no_external else self.external or None,
-        )
-
-    def _read(self, source: str) -> SelectionGraph:
-        if source.startswith("example:"):
-            return sb.example(source.removeprefix("example:"))
-        file = sys.stdin.buffer if source == "-" else source
-        return sb.read_graph(file, format=self.graph_format, encoding=self.graph_encoding)
-
-
-def notes_on(graph: SelectionGraph, query: Query) -> tuple[str, ...]:
-    from ..recovery.notes import set_notes
-
-    return set_notes(resolve(graph, query))
+def stated_or_denied(options: dict[str, Any], name: str, denied: object) -> Any:
+    """Take out --NAME and --no-NAME, for the first one's value, or `denied`, or else None."""
+    value, is_denied = options.pop(name, None), options.pop(f"no_{name}")
+    if value and is_denied:
+        flag = name.replace("_", "-")
+        raise QueryError(f"--{flag} and --no-{flag} contradict each other.")
+    return denied if is_denied else value or None
 
 
 def assignments(pairs: Iterable[str], noun: str, advice: str) -> dict[str, str]:
@@ -143,7 +52,7 @@ _SHARED: list[Callable[[Verb], Verb]] = [
     click.argument("source", metavar="GRAPH"),
     click.option(
         "--target",
-        type=click.Choice([target.value for target in Target], case_sensitive=False),
+        type=choice([target.value for target in Target]),
         metavar="TARGET",
         help="What to recover: effect (causal risks or means), conditional (risks or means by "
         "exposure), odds-ratio or causal-odds-ratio.",
@@ -167,7 +76,7 @@ _SHARED: list[Callable[[Verb], Verb]] = [
         metavar="SECONDS",
         help="Give up after this long, with exit status 3.",
     ),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    json_option,
 ]
 
 
@@ -179,7 +88,10 @@ def shared_options(verb: Verb) -> Verb:
 
     @wraps(verb)
     def with_request(**options: Any) -> int:
-        request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
+        for name in ("given", "external"):
+            options[name] = stated_or_denied(options, name, ())
+        options["measured"] = options["measured"] or None
+        request = Request(**_taken(options, Request))
         try:
             return verb(request, **options)
         except OutOfTimeError as error:
@@ -189,6 +101,14 @@ def shared_options(verb: Verb) -> Verb:
             return Exit.OUT_OF_TIME
 
     return decorated(with_request, _SHARED)
+
+
+def limit_options(verb: Verb) -> Verb:
+    limit = click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Stop after N.")
+    whole = click.option(
+        "--all", "whole", is_flag=True, help=f"Go on past {TERMINAL_LIMIT} on a terminal."
+    )
+    return limit(whole(verb))
 
 
 def _group_option(flag: str, text: str) -> Callable[[Verb], Verb]:
@@ -212,24 +132,18 @@ def constraint_options(verb: Verb) -> Verb:
 
     @wraps(verb)
     def with_constraints(*arguments: Any, **options: Any) -> int:
-        chosen = {field.name: options.pop(field.name) for field in fields(Constraints)}
+        chosen = _taken(options, Constraints)
         return verb(*arguments, constraints=Constraints(**chosen), **options)
 
     return decorated(with_constraints, _CONSTRAINTS)
+
+
+def _taken(options: dict[str, Any], kind: type) -> dict[str, Any]:
+    """Take out the options that are fields of a dataclass."""
+    return {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
 
 
 def decorated(verb: Verb, options: list[Callable[[Verb], Verb]]) -> Verb:
     for option in reversed(options):
         verb = option(verb)
     return verb
-
-
-def echo_answer(request: Request, answer: Printable, *notes: str) -> None:
-    if request.as_json:
-        echo_json(plain(answer) | ({"notes": notes} if notes else {}))
-    else:
-        click.echo("\n".join([str(answer), *notes]))
-
-
-def echo_json(value: object) -> None:
-    click.echo(json_line(value))

@@ -11,13 +11,19 @@ from click.core import ParameterSource
 
 import selbias_asp as sb
 
-from ..files.writing import write_file
-from ..model.query import Target, resolve
 from ..text.renderer import as_text
-from .data_options import data_options
+from .data_options import (
+    data_options,
+    make_data_optional,
+)
 from .estimate import estimate
 from .help_sections import SectionedVerb
-from .options import Exit, Request, echo_json, shared_options
+from .options import (
+    force_option,
+    shared_options,
+)
+from .output import Exit, echo_json
+from .request import Request
 from .sensitivity import sensitivity
 
 _BORROWED = {
@@ -37,8 +43,8 @@ _PATHS = ("source", "data", "population", "output")
 @click.option("-o", "--output", metavar="FILE", required=True, help="The HTML file to write.")
 @click.option("--title", metavar="TEXT", help="The page's heading.")
 @click.option("--latex", metavar="FILE", help="Write the page's tables as LaTeX too.")
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def report(request: Request, output: str, latex: str | None, force: bool, **options: Any) -> int:
+@force_option
+def report(request: Request, output: str, latex: str | None = None, **options: Any) -> int:
     """Write the study as one HTML page, for a co-author.
 
     The page has the graph, the verdicts, the minimal sets and a methods paragraph. DATA adds the
@@ -48,37 +54,23 @@ def report(request: Request, output: str, latex: str | None, force: bool, **opti
     from ..reports.values import require_html_name
 
     require_html_name(output)
-    request.check_outputs([output, latex], options["data"], options["population"], force=force)
+    request.check_outputs(output, latex)
     context, graph = click.get_current_context(), request.graph()
     defaults = {name: to for name, to in context.params.items() if not _is_given(context, name)}
-    stated = {
-        name: value
-        for name, value in options.items()
-        if value not in (None, (), {}, defaults.get(name))
-    }
-    found = sb.report(graph, _queries(request, graph), **stated)
+    stated = {name: value for name, value in options.items() if value != defaults.get(name)}
+    found = sb.report(graph, request.queries(graph), **stated)
     command = shlex.join(["selbias", "report", *_words(context, found.paths)])
     found = replace(found, call=command, is_command=True)
-
-    # Everything is made before anything is written, so that a failure leaves no files.
     contents = {output: found.html}
     if latex is not None:
         contents[latex] = "".join(f"{table.to_latex()}\n\n" for table in found.tables())
-    for path, content in contents.items():
-        write_file(path, content.encode(errors="replace"), overwrite=force)
+    request.write({path: text.encode(errors="replace") for path, text in contents.items()})
     if request.as_json:
         echo_json({"path": output, **found.to_dict()})
     else:
         refusals = (found.refusal or "", found.sensitivity_refusal or "")
         click.echo(as_text([*found.summary(), *refusals, f"Wrote {' and '.join(contents)}."]))
     return Exit.YES
-
-
-def _queries(request: Request, graph: "sb.SelectionGraph") -> list["sb.Query"]:
-    if request.target:
-        return [request.query()]
-    problem = resolve(graph, request.query(Target.EFFECT))
-    return [request.query(target) for target in problem.fitting_targets]
 
 
 def _is_given(context: click.Context, name: str) -> bool:
@@ -105,5 +97,4 @@ def _words(context: click.Context, names: Mapping[str, str]) -> Iterator[str]:
 report.params[-1:-1] = [
     each for verb, names in _BORROWED.items() for each in verb.params if each.name in names
 ]
-(_DATA,) = (each for each in report.params if each.name == "data")
-_DATA.required, _DATA.metavar = False, "[DATA]"
+make_data_optional(report)

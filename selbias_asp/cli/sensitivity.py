@@ -7,22 +7,23 @@ import click
 
 import selbias_asp as sb
 
-from ..errors import InputError
-from ..files.writing import write_file
-from ..text.plain import plain
-from ..text.renderer import as_text
-from .data_options import data_options
+from .data_options import (
+    data_options,
+    method_option,
+    noncase_option,
+    share_option,
+)
 from .help_sections import SectionedVerb
 from .options import (
-    Exit,
-    Request,
     assignments,
-    echo_answer,
-    echo_json,
+    force_option,
     names_option,
     shared_options,
+    stated_or_denied,
 )
-from .plot_files import plot_bytes, plot_format
+from .output import echo_answer, echo_refusal
+from .plot_files import plotter
+from .request import Request
 
 
 def _factor(text: str) -> float | tuple[float, ...]:
@@ -37,7 +38,7 @@ def _factor(text: str) -> float | tuple[float, ...]:
 @click.command(cls=SectionedVerb)
 @shared_options
 @data_options
-@click.option("--noncase", metavar="LEVEL", help="The level to compare the case with.")
+@noncase_option
 @click.option(
     "--gamma",
     type=_factor,
@@ -49,12 +50,7 @@ def _factor(text: str) -> float | tuple[float, ...]:
 @click.option(
     "--spread", type=float, metavar="Λ", help="How far strata may differ in selection (default Γ)."
 )
-@click.option(
-    "--selection-probability",
-    type=float,
-    metavar="P",
-    help="The share selected, P(S=1), if it is known.",
-)
+@share_option
 @names_option(
     "--probability",
     "In place of Γ, the chance of selection of exposed_cases, unexposed_cases, exposed_noncases "
@@ -68,27 +64,15 @@ def _factor(text: str) -> float | tuple[float, ...]:
 @click.option("--seed", default=0, show_default=True, metavar="N", help="The draws' seed.")
 @names_option("--adjust", "A confounder to adjust for, in place of the automatic choice.")
 @click.option("--no-adjust", is_flag=True, help="Adjust for no confounder.")
-@click.option(
-    "--method",
-    type=click.Choice(["auto", "strata", "regression"], case_sensitive=False),
-    default="auto",
-    show_default=True,
-    help="By default exact strata where they serve, and otherwise models.",
-)
+@method_option("strata", "regression")
 @click.option(
     "--measure", metavar="NAME", help="The tipping point's measure, such as risk_difference."
 )
 @click.option("--null", type=float, metavar="VALUE", help="What it tips at (default: no effect).")
 @click.option("--plot", metavar="FILE", help="Save the bounds against Γ as PNG, SVG or PDF.")
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@force_option
 def sensitivity(
-    request: Request,
-    probability: tuple[str, ...],
-    adjust: tuple[str, ...],
-    no_adjust: bool,
-    plot: str | None,
-    force: bool,
-    **options: Any,
+    request: Request, probability: tuple[str, ...] = (), plot: str | None = None, **options: Any
 ) -> int:
     """Bound the target, if selection depends on the outcome by at most a factor.
 
@@ -96,26 +80,18 @@ def sensitivity(
     exit status is 1 if a causal target has confounding that no strata remove.
     """
     query = request.query()
-    if adjust and no_adjust:
-        raise InputError("--adjust and --no-adjust contradict each other.")
-    request.check_outputs([plot], options["data"], options["population"], force=force)
-    drawing = None if plot is None else (plot, sb.plot_sensitivity, plot_format(plot))
+    options["adjust"] = stated_or_denied(options, "adjust", ())
+    request.check_outputs(plot)
+    plots = plotter(plot_sensitivity=plot)
     advice = "--probability takes CELL=P, such as exposed_cases=0.9"
     stated = assignments(probability, "chance", advice)
     options["probabilities"] = {cell.replace("-", "_"): p for cell, p in stated.items()} or None
-    options["adjust"] = () if no_adjust else adjust or None
     try:
         found = sb.sensitivity(request.graph(), query, **options)
     except sb.ConfoundedError as refusal:
-        if request.as_json:
-            paths = [plain(path.nodes) for path in refusal.open_paths]
-            listing = {"open_paths": paths, "more_open_paths": refusal.more_open_paths}
-            echo_json({"measures": {}, "reason": str(refusal), **listing})
-        else:
-            click.echo(as_text([str(refusal)]))
-        return Exit.NO
-    if drawing:
-        path, draw, file_format = drawing
-        write_file(path, plot_bytes(draw(found), file_format), overwrite=force)
-    echo_answer(request, found)
-    return Exit.YES
+        paths, more = [path.nodes for path in refusal.open_paths], refusal.more_open_paths
+        return echo_refusal(
+            request.as_json, refusal, measures={}, open_paths=paths, more_open_paths=more
+        )
+    request.write(plots(found))
+    return echo_answer(request.as_json, found)

@@ -11,10 +11,26 @@ from operator import itemgetter
 from typing import Any
 
 from ..model.query import Target
-from ..model.witness import ConditioningWitness
+from ..model.witness import ConditioningWitness, Witness
 from ..solver.listing import Coded, Listing
 from ..text.names import shown
-from .options import json_line
+from ..text.plain import picked
+from .output import json_line
+
+NO_COMPANION: dict[Target, dict[str, Any]] = {
+    Target.ODDS_RATIO: {},
+    Target.CAUSAL_ODDS_RATIO: {"z": []},
+    Target.CONDITIONAL: {"t": [], "external": []},
+    Target.EFFECT: {"t": [], "external": []},
+}
+
+
+def witness_line(witness: Witness, as_json: bool, cited: bool) -> str:
+    """The line that the others here write more quickly. `cited` adds the theorem."""
+    if as_json:
+        keys = ["set", *(NO_COMPANION[witness.target] or ["z"]), *(["theorem"] if cited else [])]
+        return json_line(picked(witness, *keys))
+    return f"{witness.set_line}  ({witness.theorem})" if cited else witness.set_line
 
 
 def bare_line(

@@ -5,7 +5,12 @@ import click
 import selbias_asp as sb
 
 from ..errors import QueryError
-from .options import Exit, Request, echo_json, shared_options
+from .options import (
+    choice,
+    shared_options,
+)
+from .output import Exit, echo_json
+from .request import Request
 
 
 @click.command()
@@ -13,7 +18,7 @@ from .options import Exit, Request, echo_json, shared_options
 @click.option(
     "--format",
     "language",
-    type=click.Choice(["dagitty", "dot", "asp"], case_sensitive=False),
+    type=choice(["dagitty", "dot", "asp"]),
     help="The language to write.  [default: dagitty]",
 )
 @click.option("--minimal", is_flag=True, help="With --format asp, ask for minimal sets only.")
@@ -29,7 +34,7 @@ def show(request: Request, language: str | None, minimal: bool) -> int:
         raise QueryError("--json prints the graph, not its program. Leave out one of the two.")
     graph = request.graph()
     if request.as_json:
-        echo_json(graph.to_dict())
+        echo_json(graph)
     elif language == "asp":
         query = request.query() if request.target else None
         click.echo(sb.asp_program(graph, query, minimal=minimal).rstrip("\n"))

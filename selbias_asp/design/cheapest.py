@@ -1,7 +1,7 @@
 """The least costly plans."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import OutOfTimeError
@@ -10,17 +10,20 @@ from ..model.graph import SelectionGraph
 from ..model.query import Query
 from ..model.witness import Witness
 from ..procedures.criteria import Criteria
+from ..recovery.captions import set_caption
 from ..recovery.cross_check import verify_witness
 from ..recovery.emptiness import empty_reason
+from ..recovery.notes import set_notes
 from ..recovery.watching import Watch
 from ..solver.control import Atom, Solver, shown_atoms
 from ..solver.decoding import decode_witness
 from ..solver.listing import Listing
 from ..solver.programs import Program
+from ..text.lazy_list import LazyList
+from ..text.messages import Note
 from ..text.names import joined
-from ..text.outline import Outline, Verbatim
+from ..text.outline import Lines, Outline, Verbatim
 from ..text.plain import picked
-from ..text.preview import previewed
 from ..text.renderer import Printable
 from .costs import Amount, Prices
 from .roles import plan_modules
@@ -35,6 +38,7 @@ class Plan(Printable):
     """A valid set with its cheapest companion. Without a valid set, only `reason` is filled in.
 
     proven: no plan that is still unlisted costs less. False if time ran out before the proof.
+    notes: what to know beside the plan. A list of plans gives them once, at its end.
 
     >>> import selbias_asp as sb
     >>> plan = sb.cheapest(sb.example("statin_volunteers"), sb.Effect(), costs={"schooling": 3})
@@ -45,7 +49,8 @@ class Plan(Printable):
     witness: Witness | None
     cost: float | None
     proven: bool
-    reason: str | None = None
+    reason: Note | None = None
+    notes: tuple[Note, ...] = field(default=(), compare=False)
 
     @property
     def set(self) -> frozenset[str] | None:
@@ -61,14 +66,16 @@ class Plan(Printable):
             "measure": witness and sorted(witness.measured),
             "external": witness and list(witness.external),
             **picked(self, "cost", "proven", "reason"),
+            **(picked(self, "notes") if self.notes else {}),
         }
 
     def outline(self) -> Outline:
         if self.witness is None:
-            return [str(self.reason)]
+            return [str(self.reason), Lines(self.notes)]
         table = f", table P({joined(self.witness.external)})" if self.witness.external else ""
         proof = "proven" if self.proven else "NOT proven: time ran out, and a cheaper one may exist"
-        return [Verbatim(f"cost {self.cost:.15g}  {self.witness.set_line}{table}  ({proof})")]
+        line = f"cost {self.cost:.15g}  {self.witness.set_line}{table}  ({proof})"
+        return [Verbatim(line), Lines(self.notes)]
 
 
 def cheapest(
@@ -97,10 +104,10 @@ def cheapest(
         sets = watch.listing(graph, query, False, constraints)
         prices = Prices.of(sets.problem, costs, population_costs)
         plan = next(_plans(sets, prices, only_the_best=True), None)
-        return plan or Plan(None, None, True, empty_reason(sets, *plan_modules(sets)))
+        plan = plan or Plan(None, None, True, empty_reason(sets, *plan_modules(sets)))
+        return replace(plan, notes=set_notes(sets.problem))
 
 
-@previewed
 def cheapest_plans(
     graph: SelectionGraph,
     query: Query,
@@ -109,7 +116,7 @@ def cheapest_plans(
     *,
     constraints: Constraints | None = None,
     timeout: float | None = None,
-) -> Iterator[Plan]:
+) -> LazyList[Plan]:
     """Every valid set from the cheapest up, lazily: take the first k for the k best.
 
     `costs`, `population_costs` and the errors are those of `cheapest`. Raises `OutOfTimeError`
@@ -124,7 +131,8 @@ def cheapest_plans(
     watch = Watch("Looking for the next plan", timeout)
     sets = watch.listing(graph, query, False, constraints)
     prices = Prices.of(sets.problem, costs, population_costs)
-    return watch.each(_plans(sets, prices, only_the_best=False))
+    caption = set_caption(sets, watch, "plan", str, plan_modules(sets))
+    return LazyList(watch.each(_plans(sets, prices, only_the_best=False)), caption)
 
 
 def _plans(sets: Listing, prices: Prices, only_the_best: bool) -> Iterator[Plan]:

@@ -11,18 +11,20 @@ from ..model.constraints import Constraints, itemise
 from ..model.graph import SelectionGraph
 from ..model.query import Query, resolve
 from ..recovery.api import check
+from ..recovery.captions import set_caption
+from ..recovery.notes import set_notes
 from ..recovery.watching import Watch
 from ..solver.control import Solver
 from ..solver.facts import pooled
 from ..solver.listing import Listing
 from ..solver.packing import REPORT_COSTS, labelled_batches
-from ..text.names import Names, braced, listed, shown
+from ..text.lazy_list import Caption, LazyList
+from ..text.messages import Note
+from ..text.names import Names, braced, edge_words, listed
 from ..text.outline import Outline, Verbatim
-from ..text.preview import previewed
 from ..text.renderer import Printable
 
 
-@previewed
 def common_sets(
     graphs: Iterable[SelectionGraph],
     query: Query,
@@ -30,7 +32,7 @@ def common_sets(
     *,
     constraints: Constraints | None = None,
     timeout: float | None = None,
-) -> Iterator[frozenset[str]]:
+) -> LazyList[frozenset[str]]:
     """The sets that are valid in every one of several DAGs, or the minimal ones among them.
 
     A variable that one DAG does not mention has no edges there.
@@ -44,7 +46,8 @@ def common_sets(
     [['A', 'B']]
     """
     watch = Watch("Looking for a common set", timeout)
-    return watch.at_first(common_listing(graphs, query, minimal, constraints, watch).sets())
+    sets = common_listing(graphs, query, minimal, constraints, watch)
+    return LazyList(watch.at_first(sets.sets()), set_caption(sets, watch, "common set", braced))
 
 
 def common_listing(
@@ -79,6 +82,8 @@ def common_listing(
 class Threat(Printable):
     """An edge that the graph lacks: the arrow `tail` → `head`, or a hidden cause of the two.
 
+    kind: "arrow" or "hidden-cause".
+
     >>> import selbias_asp as sb
     >>> threats = sb.fragile(sb.example("statin_volunteers"), sb.Effect(), ["schooling"])
     >>> sb.Threat("stroke", "enrolled", False) in threats
@@ -89,17 +94,20 @@ class Threat(Printable):
     head: str
     hidden_cause: bool
 
+    @property
+    def kind(self) -> str:
+        return "hidden-cause" if self.hidden_cause else "arrow"
+
     def to_dict(self) -> dict[str, Any]:
         return {"bidirected" if self.hidden_cause else "edge": [self.tail, self.head]}
 
     def outline(self) -> Outline:
-        yield Verbatim(f"{shown(self.tail)} {'↔' if self.hidden_cause else '→'} {shown(self.head)}")
+        yield Verbatim(edge_words(self.tail, self.head, self.hidden_cause))
 
 
-@previewed
 def fragile(
     graph: SelectionGraph, query: Query, members: Names, *, timeout: float | None = None
-) -> Iterator[Threat]:
+) -> LazyList[Threat]:
     """Each single missing arrow or hidden cause that would invalidate a valid set, lazily.
 
     Raises `QueryError` if the set is not valid to begin with.
@@ -130,4 +138,10 @@ def fragile(
             tail, head = sorted(ends) if hidden else ends
             yield Threat(tail, head, hidden)
 
-    return watch.each(threats())
+    caption = Caption(
+        "threat",
+        lambda: Note("no-threat", "No single arrow or hidden cause would invalidate the set."),
+        lambda: set_notes(sets.problem),
+        lambda threat: f"{threat}  would invalidate {braced(answer.set)}",
+    )
+    return LazyList(watch.each(threats()), caption)

@@ -9,15 +9,17 @@ from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, resolve
 from ..model.witness import Witness
 from ..recovery.cross_check import disagree
+from ..recovery.notes import routes_not_tried
 from ..recovery.verdicts import Judge
 from ..recovery.watching import Watch
 from ..solver.decoding import names_in
 from ..solver.facts import node_facts, problem_facts, target_facts
 from ..solver.programs import Program
+from ..text.lazy_list import Caption, LazyList
+from ..text.messages import Note, spelt
 from ..text.names import braced, joined
 from ..text.outline import Outline, Verbatim
 from ..text.plain import picked
-from ..text.preview import previewed
 from ..text.renderer import Printable
 
 # Selection on nearly everything is the worst case for the search of a table by c-factors.
@@ -51,10 +53,9 @@ class Mechanism(Printable):
         yield Verbatim(f"selection on {braced(self.depends_on)}: measure {measure}{table}")
 
 
-@previewed
 def mechanisms(
     graph: SelectionGraph, query: Query, *, timeout: float | None = None
-) -> Iterator[Mechanism]:
+) -> LazyList[Mechanism]:
     """The maximal sets on which selection may depend, with the target still recoverable.
 
     The mechanism takes the place of the graph's childless selection nodes. As in a listing,
@@ -84,7 +85,14 @@ def mechanisms(
         outcome=(),
         adjusted=(),
     )
-    return watch.each(_mechanisms(problem.replace(graph=blank), name, watch))
+    caption = Caption("maximal mechanism", _none_bearable, lambda: (routes_not_tried(),), str)
+    return LazyList(watch.each(_mechanisms(problem.replace(graph=blank), name, watch)), caption)
+
+
+def _none_bearable() -> Note:
+    recover = spelt("selbias recover", "recover")
+    words = f"No formula was found even for a random sample; `{recover}` says why."
+    return Note("no-mechanism", words)
 
 
 def _mechanisms(problem: Problem, selection: str, deadline: Deadline) -> Iterator[Mechanism]:

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from ..deadline import Deadline
 from ..errors import QueryError
 from ..model.graph import Edge, SelectionGraph
 from ..model.query import Problem, Query, resolve
+from ..recovery.notes import routes_not_tried, set_notes
 from ..recovery.verdicts import Judge
 from ..recovery.watching import Watch
 from ..solver.control import Atom
 from ..solver.facts import node_facts, pooled, problem_facts, target_facts
 from ..solver.programs import Program
-from ..text.names import Names, arrowed, as_names, in_words, shown
+from ..text.lazy_list import Caption, LazyList
+from ..text.messages import Note
+from ..text.names import Names, arrowed, as_names, edge_words, in_words, shown
 from ..text.outline import Outline, Verbatim
 from ..text.plain import PlainValue
-from ..text.preview import previewed
 from ..text.renderer import Printable
 
 KINDS = ("measure", "table", "assume")
@@ -26,14 +29,15 @@ KINDS = ("measure", "table", "assume")
 class Remedy(PlainValue, Printable):
     """Changes that together make the target recoverable, none of them spare.
 
+    kind: "measure", "table" or "assume"; "mixed" if it needs several, and "none" if it is empty.
     measure, measure_causes: latent variables, and hidden causes of pairs, to record in the study.
     table, table_causes: what the population table must hold, jointly with any that was declared.
     assume_arrows, assume_causes: arrows and hidden causes to assume away. These are not data.
 
     >>> import selbias_asp as sb
     >>> remedy = next(sb.remedies(sb.example("statin_volunteers"), sb.Effect()))
-    >>> remedy.table, remedy.is_assumption
-    (('schooling',), False)
+    >>> remedy.kind, remedy.table, remedy.is_assumption
+    ('table', ('schooling',), False)
     """
 
     measure: tuple[str, ...] = ()
@@ -43,7 +47,13 @@ class Remedy(PlainValue, Printable):
     assume_arrows: tuple[Edge, ...] = ()
     assume_causes: tuple[Edge, ...] = ()
 
-    json_adds = ("is_assumption",)
+    json_adds = ("is_assumption", "kind")
+
+    @property
+    def kind(self) -> str:
+        changes = (self.measure or self.measure_causes, self.table or self.table_causes)
+        kinds = list(compress(KINDS, (*changes, self.is_assumption))) or ["none"]
+        return kinds[0] if len(kinds) == 1 else "mixed"
 
     @property
     def is_assumption(self) -> bool:
@@ -51,7 +61,7 @@ class Remedy(PlainValue, Printable):
 
     def outline(self) -> Outline:
         def things(names: tuple[str, ...], causes: tuple[Edge, ...]) -> list[str]:
-            hidden = (f"the hidden cause behind {shown(a)} ↔ {shown(b)}" for a, b in causes)
+            hidden = (f"the hidden cause behind {edge_words(*ends, True)}" for ends in causes)
             return [*map(shown, names), *hidden]
 
         arrows = list(map(arrowed, self.assume_arrows))
@@ -61,15 +71,14 @@ class Remedy(PlainValue, Printable):
             "assume away": arrows + things((), self.assume_causes),
         }
         steps = "; ".join(f"{verb} {in_words(what)}" for verb, what in clauses.items() if what)
-        if not steps:
+        if self.kind == "none":
             return ["None is needed: the target is recoverable as it is."]
         return [Verbatim(f"{'assumption' if self.is_assumption else 'data':10}  {steps}")]
 
 
-@previewed
 def remedies(
     graph: SelectionGraph, query: Query, kinds: Names | None = None, *, timeout: float | None = None
-) -> Iterator[Remedy]:
+) -> LazyList[Remedy]:
     """Every minimal remedy, lazily: by data alone, then by assumptions alone, then by both.
 
     `kinds` may allow only some of "measure", "table" and "assume". If the target is recoverable
@@ -86,14 +95,24 @@ def remedies(
     if unknown := set(allowed).difference(KINDS):
         raise QueryError(f"{min(unknown)!r} is no kind of remedy: choose from {', '.join(KINDS)}.")
     problem, watch = resolve(graph, query), Watch("Looking for a remedy", timeout)
-    return watch.each(_remedies(problem.replace(external=problem.external or ()), allowed, watch))
+    declared, caveats = problem.replace(external=problem.external or ()), list[Note]()
+
+    def search() -> Iterator[Remedy]:
+        witness = Judge(declared, watch, cross_check=True).from_declared_data(declared)
+        if witness and not witness.needs_leavers:
+            yield Remedy()
+        else:
+            caveats.append(routes_not_tried())
+            yield from _remedies(declared, allowed, watch)
+
+    none = Note("no-remedy", "No remedy of these kinds was found.", kinds=allowed)
+    caption = Caption(
+        "remedy", lambda: none, lambda: (*set_notes(problem), *caveats), str, plural="remedies"
+    )
+    return LazyList(watch.each(search()), caption)
 
 
 def _remedies(problem: Problem, kinds: tuple[str, ...], deadline: Deadline) -> Iterator[Remedy]:
-    witness = Judge(problem, deadline, cross_check=True).from_declared_data(problem)
-    if witness and not witness.needs_leavers:
-        yield Remedy()
-        return
     graph = problem.graph
     taken = (problem.exposure, problem.outcome, problem.given, problem.selected, problem.covariates)
     facts = problem_facts(problem, editable=True) + target_facts(problem.target)

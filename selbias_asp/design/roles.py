@@ -11,6 +11,7 @@ from ..recovery.watching import Watch
 from ..solver.decoding import names_in
 from ..solver.listing import Listing
 from ..solver.programs import Program
+from ..text.messages import Note
 from ..text.names import listed
 from ..text.outline import Outline, Rows
 from ..text.plain import PlainValue
@@ -31,8 +32,8 @@ class Roles(PlainValue, Printable):
     required: frozenset[str]
     optional: frozenset[str]
     never: frozenset[str]
-    reason: str | None = None
-    notes: tuple[str, ...] = ()
+    reason: Note | None = None
+    notes: tuple[Note, ...] = ()
 
     json_omits = ("reason", "notes")
     json_adds = ("exists", "reason", "notes")

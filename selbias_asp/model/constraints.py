@@ -6,28 +6,33 @@ from typing import Literal
 
 from ..errors import QueryError
 from ..text.names import Names, as_names, listed, require_known
+from ..text.outline import Outline, Verbatim
 from ..text.plain import PlainValue
+from ..text.renderer import Printable
 from .query import Problem
 
 
 @dataclass(frozen=True)
-class Constraint:
+class Constraint(Printable):
+    """One constraint. `size` is that of "largest"; `from_mark` if the graph asks for it."""
+
     kind: Literal["include", "exclude", "largest", "at_most_one", "together"]
     names: tuple[str, ...] = ()
     size: int = 0
     from_mark: bool = False
 
-    def __str__(self) -> str:
+    def outline(self) -> Outline:
         names = listed(self.names)
         if self.from_mark:
-            return f"the 'adjusted' mark on {names}"
-        return {
+            return [Verbatim(f"the 'adjusted' mark on {names}")]
+        words = {
             "include": f"include {names}",
             "exclude": f"exclude {names}",
             "largest": f"at most {self.size} variable{'' if self.size == 1 else 's'}",
             "at_most_one": f"at most one of {names}",
             "together": f"{names} together or not at all",
-        }[self.kind]
+        }
+        return [Verbatim(words[self.kind])]
 
 
 @dataclass(frozen=True, init=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..text.messages import Note, spelt
-from ..text.names import joined, shown
+from ..text.names import edge_words, joined
 from ..text.outline import Block, Lines, Outline, Rows, Section, Table, Verbatim
 from ..text.plain import PlainValue
 from ..text.renderer import Printable
@@ -62,15 +62,15 @@ class Implication(PlainValue, Printable):
 
 
 @dataclass(frozen=True)
-class Arrow(PlainValue):
+class Arrow(PlainValue, Printable):
     """An arrow that the graph lacks; if `is_bidirected`, a hidden common cause."""
 
     tail: str
     head: str
     is_bidirected: bool = False
 
-    def __str__(self) -> str:
-        return f"{shown(self.tail)} {'↔' if self.is_bidirected else '→'} {shown(self.head)}"
+    def outline(self) -> Outline:
+        yield Verbatim(edge_words(self.tail, self.head, self.is_bidirected))
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ class Implications(PlainValue, Printable):
             yield f"Rejected, but not clearly: {each.statement} (size {each.size:.3f}, p {p})"
         yield from filter(None, [_the_rest(len(doubts) - _MOST_FAILURES_SHOWN)])
         if not self.is_complete:
-            yield f"Note: {self.notes[-1]}"
+            yield from (f"Note: {note}" for note in self.notes)
 
 
 def _failure_blocks(failures: Sequence[CheckedImplication]) -> Iterator[Block]:

@@ -17,8 +17,10 @@ from ..procedures import sink
 from ..procedures.criteria import Criteria
 from ..solver import export, listing, recovery
 from ..solver.listing import Listing
-from ..text.names import Names
-from ..text.preview import previewed
+from ..text.lazy_list import LazyList
+from ..text.messages import Note
+from ..text.names import Names, braced
+from .captions import ordering_caption, set_caption
 from .checking import check_set, valid_members
 from .cross_check import CrossCheck, verify_witness
 from .emptiness import empty_reason
@@ -56,7 +58,6 @@ def recover(
         return decided(problem, result, deadline) if certify else result
 
 
-@previewed
 def adjustment_sets(
     graph: SelectionGraph,
     query: Query,
@@ -65,7 +66,7 @@ def adjustment_sets(
     constraints: Constraints | None = None,
     verify: bool = False,
     timeout: float | None = None,
-) -> Iterator[frozenset[str]]:
+) -> LazyList[frozenset[str]]:
     """Every valid set, or every subset-minimal one: lazily, once each, in a stable order.
 
     With `verify`, the procedures confirm each set, and an empty list.
@@ -77,13 +78,10 @@ def adjustment_sets(
     >>> sorted(map(sorted, sets))
     [['W1', 'W2', 'W4'], ['W1', 'W3', 'W4']]
     """
-    if verify:
-        found = witnesses(
-            graph, query, minimal, constraints=constraints, verify=True, timeout=timeout
-        )
-        return (witness.set for witness in found)
     watch = Watch("Looking for a set", timeout)
-    return watch.at_first(watch.listing(graph, query, minimal, constraints).sets())
+    sets = watch.listing(graph, query, minimal, constraints)
+    found = (each.set for each in _verified(sets, sets.witnesses(False))) if verify else sets.sets()
+    return LazyList(watch.at_first(found), set_caption(sets, watch, line=braced))
 
 
 def count_sets(
@@ -105,7 +103,6 @@ def count_sets(
     return Listing.of(graph, query, minimal, constraints, timeout).sets().count()
 
 
-@previewed
 def witnesses(
     graph: SelectionGraph,
     query: Query,
@@ -115,7 +112,7 @@ def witnesses(
     constraints: Constraints | None = None,
     verify: bool = False,
     timeout: float | None = None,
-) -> Iterator[Witness]:
+) -> LazyList[Witness]:
     """Each valid set with its ordering or companion, its independences and its estimand.
 
     A set comes once, with a minimal companion. With `all_pairs` it comes with each valid one:
@@ -131,7 +128,8 @@ def witnesses(
     watch = Watch("Looking for a set", timeout)
     sets = watch.listing(graph, query, minimal, constraints)
     found = watch.at_first(sets.witnesses(all_pairs))
-    return _verified(sets, found) if verify else found
+    caption = set_caption(sets, watch, "pair" if all_pairs else None)
+    return LazyList(_verified(sets, found) if verify else found, caption)
 
 
 def why_empty(
@@ -140,17 +138,21 @@ def why_empty(
     *,
     constraints: Constraints | None = None,
     timeout: float | None = None,
-) -> str | None:
+) -> Note | None:
     """Why there is no valid set, or None if there is one.
 
     If the constraints are to blame, this names a smallest group of them that empties the list.
+    The answer is a `str` with a `kind` and `fields`: for "conflict", `constraints` is that group.
 
     Raises `QueryError` if the query does not fit the graph.
 
     >>> import selbias_asp as sb
     >>> few = sb.Constraints(max_size=1)
-    >>> print(sb.why_empty(sb.example("pearl_fig1"), sb.Effect(), constraints=few))
+    >>> why = sb.why_empty(sb.example("pearl_fig1"), sb.Effect(), constraints=few)
+    >>> print(why)
     Valid sets exist, but none meets this: at most 1 variable.
+    >>> why.kind, [(each.kind, each.size) for each in why.fields["constraints"]]
+    ('conflict', [('largest', 1)])
     """
     with Watch("Looking for the reason", timeout).waiting() as watch:
         sets = watch.listing(graph, query, False, constraints)
@@ -174,10 +176,9 @@ def check(
     return check_set(graph, query, members, Deadline(timeout))
 
 
-@previewed
 def orderings(
     graph: SelectionGraph, query: Query, members: Names, *, timeout: float | None = None
-) -> Iterator[tuple[str, ...]]:
+) -> LazyList[tuple[str, ...]]:
     """The OR-admissible orderings of a set (Bareinboim & Pearl 2012, Definition 4), lazily.
 
     The set is valid exactly when it has such an ordering with the selection nodes added.
@@ -191,7 +192,8 @@ def orderings(
     problem = _odds_ratio_problem(graph, query)
     ordered = valid_members(problem, members, {"given": problem.given})
     watch = Watch("Looking for an ordering", timeout)
-    return watch.at_first(listing.orderings(problem, ordered, watch))
+    caption = ordering_caption(ordered, graph, lambda chosen: check(graph, query, chosen).valid)
+    return LazyList(watch.at_first(listing.orderings(problem, ordered, watch)), caption)
 
 
 def sink_procedure(graph: SelectionGraph, query: Query) -> sink.SinkResult:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, Self
 
-from .outline import Outline
+from .outline import Lines, Outline
+from .plain import plain
 from .renderer import Printable
 
 _IN_COMMAND = ContextVar("in_command", default=False)
@@ -32,6 +34,20 @@ class Note(str, Printable):
 
     def outline(self) -> Outline:
         return [self]
+
+
+@dataclass(frozen=True)
+class WithNotes(Printable):
+    """An answer, and what to know beside it."""
+
+    answer: Printable
+    notes: tuple[Note, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(plain(self.answer), **({"notes": self.notes} if self.notes else {}))
+
+    def outline(self) -> Outline:
+        return [*self.answer.outline(), Lines(self.notes)]
 
 
 def option(name: str, value: str | None = None) -> str:

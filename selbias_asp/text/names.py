@@ -61,6 +61,11 @@ def arrowed(names: Iterable[str]) -> str:
     return " → ".join(map(shown, names))
 
 
+def edge_words(tail: str, head: str, is_bidirected: bool) -> str:
+    """``A → B``, or ``A ↔ B`` for a hidden cause of the two."""
+    return f"{shown(tail)} {'↔' if is_bidirected else '→'} {shown(head)}"
+
+
 def braced(names: Iterable[str]) -> str:
     """``{A, B, C}``, sorted."""
     return "{" + joined(sorted(names)) + "}"

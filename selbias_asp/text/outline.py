@@ -69,6 +69,6 @@ class Illustration:
     caption: str
 
 
-Block = str | Verbatim | Lines | Rows | Table | Section | Chapter | Illustration
+Block = str | Formula | Verbatim | Lines | Rows | Table | Section | Chapter | Illustration
 """A string is a paragraph. Its line breaks are kept, and a line that starts with "- " hangs."""
 Outline = Iterable[Block]

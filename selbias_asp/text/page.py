@@ -64,6 +64,8 @@ def _element(block: Block) -> str:
     match block:
         case str():
             return f"<p>{_words(block)}</p>" if block else ""
+        case Formula():
+            return _words(block)
         case Verbatim(text):
             return f"<pre>{escape(text)}</pre>" if text.strip() else ""
         case Lines(lines):

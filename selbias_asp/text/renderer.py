@@ -93,7 +93,7 @@ def _text(block: Block, indent: str) -> str:
     match block:
         case str():
             return _wrapped(block, indent, indent)
-        case Verbatim(text):
+        case Verbatim(text) | Formula(text):
             return textwrap.indent(text, indent) if indent else text
         case Lines(each):
             return "\n".join(_wrapped(line, indent, indent + "  ") for line in each)
@@ -140,7 +140,7 @@ def _wrapped(text: str, first: str, rest: str) -> str:
 
 def _html(block: Block) -> str:
     match block:
-        case str():
+        case str() | Formula():
             return f"<p>{_inline(block)}</p>" if block else ""
         case Verbatim(text):
             return _html(text)

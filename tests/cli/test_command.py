@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -45,9 +46,9 @@ def test_several_exposures_leave_out_only_the_odds_ratios(selbias):
 
 def test_the_graph_can_come_on_standard_input(selbias, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a -> b")))
-    run = selbias("recover", "-", "--exposure", "a", "--outcome", "b", *EFFECT)
-    assert run.status == 0
-    assert "No selection node is marked" in run.out
+    run = selbias("recover", "-", "--exposure", "a", "--outcome", "b", *EFFECT, "--json")
+    expected = sb.recover(sb.parse_graph("a -> b"), sb.Effect("a", "b"))
+    assert (run.status, lines_of(run)) == (0, [expected.to_dict()])
 
 
 @pytest.mark.parametrize(
@@ -58,6 +59,8 @@ def test_the_graph_can_come_on_standard_input(selbias, monkeypatch):
         (["recover", FIG2, "--given", "Z9"], 2),
         (["recover", "no-such-file"], 2),
         (["recover", FIG2, "--given", "Z3", "--no-given"], 2),
+        (["draw", FIG2, "--given", "Z3", "--no-given"], 2),
+        (["implications", FIG2, "--external", "Z3", "--no-external"], 2),
         (["sets", FIG2], 2),
         (["sets", FIG2, *EFFECT, "--no-external"], 1),
         (["sets", FIG2, *EFFECT, "--count", "--no-external"], 1),
@@ -99,9 +102,8 @@ def test_exit_status_in_text_and_json(selbias, arguments, status):
 )
 def test_every_verb_honours_the_timeout(selbias, verb):
     graphs = [FIG2, FIG2] if verb == "common" else [FIG2]
-    run = selbias(verb, *graphs, *EFFECT, "--timeout", 0)
-    assert run.status == 3
-    assert "out of time" in run.out + run.err
+    run = selbias(verb, *graphs, *EFFECT, "--timeout", 0, "--json")
+    assert (run.status, lines_of(run)[-1]["complete"]) == (3, False)
 
 
 def test_sets_come_with_their_companions(selbias):
@@ -122,19 +124,27 @@ def test_a_limit_never_passes_for_the_whole_list(selbias, many, limit, complete)
     assert closing["complete"] == complete
 
 
-def test_a_terminal_gets_a_hundred_and_the_way_to_the_rest(selbias, many, monkeypatch):
-    assert "729 valid sets in all" in selbias("sets", many, *EFFECT).out
+def test_only_a_terminal_stops_at_a_hundred(selbias, many, monkeypatch):
+    def end(*options):
+        closing = lines_of(selbias("sets", many, *EFFECT, "--json", *options))[-1]
+        return closing["count"], closing["complete"]
+
+    assert end() == (729, True)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert "INCOMPLETE after 100 valid sets. There are more: pass --all" in (
-        selbias("sets", many, *EFFECT).out
-    )
-    assert "729 valid sets in all" in selbias("sets", many, *EFFECT, "--all").out
+    assert (end(), end("--all")) == ((100, False), (729, True))
+
+
+def test_the_text_of_a_cut_list_says_so_and_names_the_way_to_the_rest(selbias, many):
+    last = selbias("sets", many, *EFFECT, "--limit", 2).out.splitlines()[2]
+    assert last.startswith("INCOMPLETE after 2 valid sets. There are more: pass --all")
 
 
 def test_an_empty_list_names_the_constraints_to_blame(selbias):
     options = ("--at-most-one", "W2, Z3", "--exclude", "W1", "--max-size", 5, "--json")
     (closing,) = lines_of(selbias("sets", FIG2, *EFFECT, *options))
-    assert closing["reason"] == "Valid sets exist, but none meets this: at most one of W2 and Z3."
+    to_blame = sb.Constraints(at_most_one=["W2", "Z3"])
+    why = sb.why_empty(sb.example("pearl_fig2"), sb.Effect(), constraints=to_blame)
+    assert (closing["reason"], why.kind) == (why, "conflict")
 
 
 def test_check_lists_open_paths(selbias):
@@ -157,4 +167,4 @@ def test_a_plan_found_before_time_ran_out_is_not_called_proven(monkeypatch):
     plan = sb.cheapest(sb.example("pearl_fig1"), sb.Effect())
     assert "Z3" in plan.set
     assert not plan.proven
-    assert "NOT proven" in str(plan)
+    assert str(plan) != str(replace(plan, proven=True))

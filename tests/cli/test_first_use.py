@@ -92,11 +92,14 @@ def test_strata_matched_on_two_columns_are_not_printed():
     rows = sets_of(10, 36)
     found = sb.estimate(matched_on("age", "town"), sb.CausalOddsRatio(), rows, method="strata")
     assert (len(found.strata), found.matched_on) == (36, ())
-    assert ("36 strata" in str(found), "Cases exposed" in str(found)) == (True, False)
+    assert max(len(table.rows) for table in found.tables()) < 10
 
 
-def test_sensitivity_refuses_matched_sets_and_cuts_a_long_list_of_strata():
+def test_sensitivity_refuses_matched_sets_and_says_so():
     with pytest.raises(sb.DataError, match="matched sets"):
         sb.sensitivity(matched_on("pair"), sb.CausalOddsRatio(), sets_of(2, 40))
+
+
+def test_a_long_list_of_strata_is_printed_in_part_and_says_so():
     found = sb.sensitivity(matched_on("pair"), sb.CausalOddsRatio(), sets_of(40, 22))
     assert (str(found).count("pair = "), "first 20 of 22" in str(found)) == (20, True)

@@ -1,6 +1,7 @@
 """The design questions against brute force, on seeded random graphs."""
 
 import random
+from collections import Counter
 from copy import copy
 from decimal import Decimal
 from functools import cache
@@ -66,21 +67,19 @@ def test_constrained_listings_and_the_smallest_conflict(kind):
             conflicts += 1
             groups = (g for size in range(9) for g in combinations(items, size))
             empty = [g for g in groups if not any(meets(g, *pair) for pair in pairs)]
-            named = set(reason.splitlines()[0].split(": ", 1)[1].rstrip(".").split("; "))
-            assert named in [set(map(worded, g)) for g in empty if len(g) == len(empty[0])], seed
+            assert reason.kind == "conflict", seed
+            named = set(map(as_item, reason.fields["constraints"]))
+            assert named in [set(g) for g in empty if len(g) == len(empty[0])], seed
         elif not pairs:
-            assert reason.startswith("No set is valid"), seed
+            assert reason.kind in ("no-set", "no-set-without-table"), seed
     assert conflicts > 3
 
 
-def worded(item):
-    key, value = item
-    if key == "max_size":
-        return f"at most {value} variable{'s' * (value != 1)}"
-    if key in ("include", "exclude"):
-        return f"{key} {value}"
-    names = " and ".join(value)
-    return f"at most one of {names}" if key == "at_most_one" else f"{names} together or not at all"
+def as_item(constraint):
+    if constraint.kind == "largest":
+        return "max_size", constraint.size
+    names = constraint.names
+    return constraint.kind, names[0] if constraint.kind in ("include", "exclude") else names
 
 
 @each_target
@@ -211,6 +210,9 @@ def test_remedies(kind):
         as_sets = [{(f, what) for f, items in vars(r).items() for what in items} for r in found]
         assert sorted(map(sorted, as_sets)) == sorted(map(sorted, expected)), seed
         assert found == sorted(found, key=lambda remedy: remedy.is_assumption)
+        for remedy, changes in zip(found, as_sets, strict=True):
+            first, *others = {field.partition("_")[0] for field, _ in changes}
+            assert remedy.kind == ("mixed" if others else first), seed
     assert tried > 5
 
 
@@ -257,7 +259,7 @@ def test_fragile(kind):
                 if members not in Literal(changed, query).sets()
             ]
             found = sb.fragile(graph, query, members)
-            assert sorted(map(str, found)) == sorted(map(str, expected)), seed
+            assert Counter(found) == Counter(expected), seed
 
 
 @each_target
@@ -295,3 +297,28 @@ def test_a_large_graphs_mechanisms_are_the_same_with_a_witness_by_a_set(kind, mo
     monkeypatch.setattr("selbias_asp.design.mechanisms._MOST_NODES_FOR_A_SMALLEST_TABLE", 0)
     assert [{m.depends_on for m in sb.mechanisms(*problem)} for problem in problems] == expected
     assert any(expected)
+
+
+def test_each_empty_answer_has_a_reason_with_a_kind():
+    graph, query = sb.example("bareinboim_fig1b"), sb.Effect()
+    assert sb.roles(graph, query).reason.kind == sb.cheapest(graph, query).reason.kind == "no-set"
+    listings = {
+        "no-set": sb.cheapest_plans(graph, query),
+        "no-set-in-graph": sb.common_sets([sb.example("pearl_fig1"), graph], query),
+        "no-remedy": sb.remedies(sb.example("pearl_fig2"), query, "measure"),
+        "no-mechanism": sb.mechanisms(graph, query),
+    }
+    for kind, listing in listings.items():
+        assert (list(listing), listing.caption.why_empty().kind) == ([], kind)
+
+
+def test_the_kinds_of_threats_and_of_the_empty_remedy():
+    graph, query = sb.example("bareinboim_fig2a"), sb.OddsRatio()
+    threats = {(each.tail, each.head): each.kind for each in sb.fragile(graph, query, [])}
+    assert threats == {("S", "X"): "hidden-cause", ("S", "Y"): "hidden-cause", ("X", "S"): "arrow"}
+    assert [remedy.kind for remedy in sb.remedies(graph, query)] == ["none"]
+
+
+def test_a_plan_for_an_association_says_that_it_is_one():
+    plan = sb.cheapest(sb.example("pearl_fig1"), sb.OddsRatio())
+    assert "association" in [note.kind for note in plan.notes]

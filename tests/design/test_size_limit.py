@@ -12,7 +12,8 @@ def test_a_limit_below_the_width_of_a_lattice_is_refuted_and_named():
     graph, query = workloads.grid(16, select=False), sb.Effect()
     tight, enough = (sb.Constraints(max_size=size) for size in (15, 16))
     assert not list(sb.adjustment_sets(graph, query, constraints=tight))
-    assert "15" in sb.why_empty(graph, query, constraints=tight)
+    (limit,) = sb.why_empty(graph, query, constraints=tight).fields["constraints"]
+    assert (limit.kind, limit.size) == ("largest", 15)
     assert len(next(iter(sb.adjustment_sets(graph, query, constraints=enough)))) == 16
 
 

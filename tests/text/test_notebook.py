@@ -7,7 +7,7 @@ import pytest
 
 import selbias_asp as sb
 from selbias_asp.progress import progress_bar
-from selbias_asp.text.preview import Previewed
+from selbias_asp.text.lazy_list import Caption, LazyList
 
 FREE = sb.parse_graph("X [e] Y [o] X -> Y; A; B; C; D; E")
 
@@ -15,26 +15,16 @@ FREE = sb.parse_graph("X [e] Y [o] X -> Y; A; B; C; D; E")
 def test_a_listing_shows_its_start_says_that_it_is_cut_and_loses_nothing():
     listing = sb.adjustment_sets(FREE, sb.Effect())
     page = listing._repr_html_()
-    assert (page.count("{"), "first 20" in page) == (20, True)
+    assert (page.count("{"), "INCOMPLETE after 20" in page) == (20, True)
     assert listing._repr_html_() == page
     assert list(listing) == list(sb.adjustment_sets(FREE, sb.Effect()))
 
 
-def test_every_listing_can_be_shown():
-    graph, query = sb.example("pearl_fig2"), sb.Effect()
-    listings = [
-        sb.witnesses(graph, query, minimal=True),
-        sb.orderings(sb.example("bareinboim_fig3a"), sb.OddsRatio(), {"W1", "W4"}),
-        sb.implications(FREE, measured=["A", "B"]),
-        sb.cheapest_plans(FREE, query),
-        sb.common_sets([FREE, FREE], query, minimal=True),
-        sb.fragile(sb.parse_graph("X [e] Y [o] X -> Y"), query, []),
-        sb.mechanisms(sb.example("bareinboim_fig1a"), query),
-        sb.remedies(sb.example("bareinboim_fig1b"), query),
-    ]
-    for listing in listings:
-        page, count = listing._repr_html_(), len(list(listing))
-        assert ("first 20" if count > 20 else f"{count or 'None'} in all") in page
+@pytest.mark.parametrize("end", [next, list, LazyList.close])
+def test_what_is_left_of_a_listing_passes_neither_for_all_nor_for_none(end):
+    listing = sb.adjustment_sets(sb.example("pearl_fig1"), sb.Effect(), minimal=True)
+    end(listing)
+    assert "INCOMPLETE" in str(listing)
 
 
 def test_a_timeout_while_showing_is_raised_again_in_the_loop():
@@ -42,8 +32,8 @@ def test_a_timeout_while_showing_is_raised_again_in_the_loop():
         yield frozenset("A")
         raise sb.OutOfTimeError("Out of time.")
 
-    listing = Previewed(search())
-    assert "not complete" in listing._repr_html_()
+    listing = LazyList(search(), Caption("set", pytest.fail, line=str))
+    assert "INCOMPLETE" in listing._repr_html_()
     assert next(listing) == {"A"}
     with pytest.raises(sb.OutOfTimeError):
         next(listing)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from ..deadline import Deadline
 from ..model.graph import SelectionGraph
 from ..model.query import Query
-from ..recovery.api import recover, sink_procedure
-from ..text.outline import Outline, Verbatim
+from ..text.outline import Outline, Table
 from ..text.plain import PlainValue
 from ..text.renderer import Printable
+from .api import recover, sink_procedure
 
 _RUNS = 5
 
@@ -24,9 +24,12 @@ class Race(PlainValue, Printable):
 
     def outline(self) -> Outline:
         sink = "success" if self.sink_recoverable else "failure"
-        yield Verbatim(
-            f"solver          {self.solver_seconds * 1000:9.2f} ms  {self.verdict}\n"
-            f"sink procedure  {self.sink_seconds * 1000:9.2f} ms  {sink}\n"
+        rows = [
+            ("solver", f"{1000 * self.solver_seconds:.2f} ms", self.verdict),
+            ("sink procedure", f"{1000 * self.sink_seconds:.2f} ms", sink),
+        ]
+        yield Table(("", "Time", "Answer"), rows)
+        yield (
             f"The solver takes {self.solver_seconds / self.sink_seconds:.1f} times as long "
             f"(best of {_RUNS} runs each, without the cross-check)."
         )

@@ -1,0 +1,57 @@
+"""Several verdicts on one graph, under the question that they answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..deadline import Deadline
+from ..errors import OutOfTimeError
+from ..model.graph import SelectionGraph
+from ..model.query import Problem, Query, resolve
+from ..model.results import Result, Verdict
+from ..model.witness.base import LEGEND
+from ..text.messages import Note
+from ..text.names import listed
+from ..text.outline import Outline, Verbatim
+from ..text.renderer import Printable
+from .api import recover
+
+
+@dataclass(frozen=True)
+class Overview(Printable):
+    query: Query
+    problem: Problem
+    results: tuple[Result, ...]
+
+    def outline(self, latex: bool = False) -> Outline:
+        problem, given = self.problem, self.query.given
+        roles = {
+            "Exposure": problem.exposure,
+            "outcome": problem.outcome,
+            "selection": problem.selected,
+            "given": given,
+            "marked 'adjusted'": problem.graph.adjusted if given is None else (),
+            "population table": problem.external,
+        }
+        yield Verbatim("; ".join(f"{role}: {listed(n, 8)}" for role, n in roles.items() if n) + ".")
+        for result in self.results:
+            yield from result.outline(latex)
+        if any(self.results):
+            yield LEGEND
+
+
+def overview(
+    graph: SelectionGraph, queries: Sequence[Query], deadline: Deadline, **options: bool
+) -> Overview:
+    """The queries differ only in their target, and the last one must fit the graph."""
+    problem = resolve(graph, queries[-1])
+
+    def answer(query: Query) -> Result:
+        if query.target not in problem.fitting_targets:
+            reason = Note("several-ends", "An odds ratio takes one exposure and one outcome.")
+            return Result(query.target, "", Verdict.NOT_ESTABLISHED, reason)
+        try:
+            return recover(graph, query, **options, timeout=deadline.remaining())
+        except OutOfTimeError as error:
+            return Result(query.target, "", Verdict.OUT_OF_TIME, Note("out-of-time", str(error)))
+
+    return Overview(queries[-1], problem, tuple(map(answer, queries)))
