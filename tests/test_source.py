@@ -3,11 +3,9 @@
 import ast
 import re
 from collections import defaultdict
-from enum import Enum
 from pathlib import Path
 
 import selbias_asp as sb
-from selbias_asp.text.renderer import Printable
 
 PACKAGE = Path(sb.__file__).parent
 TREES = {
@@ -47,11 +45,3 @@ def test_no_class_name_means_two_things():
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(file)
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}
-
-
-def test_every_public_answer_gives_text_and_html():
-    known = (Printable, Exception, Enum, sb.Query, sb.Constraints, sb.SelectionGraph)
-    classes = [value for name in dir(sb) if isinstance(value := getattr(sb, name), type)]
-    others = {value.__name__ for value in classes if not issubclass(value, known)}
-    # A notebook shows the first two as an image and as LaTeX. A measure is a cell of a table.
-    assert others <= {"Picture", "Estimand", "Measure"}

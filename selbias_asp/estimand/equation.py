@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..text.outline import Formula, Outline
+from ..text.renderer import Printable
 from .abbreviation import Nodes, abbreviated, long_sets
 from .folding import LINE, breakable, folded, width
 from .notation import LATEX, TEXT, Notation
@@ -13,7 +15,7 @@ _LONGEST_IN_FULL = 84
 
 
 @dataclass(frozen=True)
-class Estimand:
+class Estimand(Printable):
     """`target` equals `formula`, at every level of any variable that is not summed out.
 
     With `system`, the formula's solved probability is the solution of that equation.
@@ -73,8 +75,8 @@ class Estimand:
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, "latex": self.latex}
 
-    def __str__(self) -> str:
-        return self.text
+    def outline(self) -> Outline:
+        yield Formula(self.text, self.latex)
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex}$$"

@@ -48,7 +48,11 @@ def test_a_repeated_population_is_separate_margins(selbias):
 def test_no_formula_is_a_no_and_names_the_table(selbias):
     run = selbias(*EFFECT.split()[:7], "--json")
     refusal = json.loads(run.out)
-    assert (run.status, refusal["verdict"], refusal["external"]) == (1, "needs-external-data", ["W"])
+    assert (run.status, refusal["verdict"], refusal["external"]) == (
+        1,
+        "needs-external-data",
+        ["W"],
+    )
 
 
 @pytest.mark.parametrize(

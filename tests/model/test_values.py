@@ -43,10 +43,14 @@ def test_values_are_frozen_picklable_and_plain(value):
         setattr(value, dataclasses.fields(value)[0].name, None)
 
 
+def _is_prose(value):
+    return isinstance(value, Printable) and not isinstance(value, sb.Estimand)
+
+
 @pytest.mark.parametrize(
     "value",
     [
-        *(value for value in values() if isinstance(value, Printable)),
+        *(value for value in values() if _is_prose(value)),
         sb.why_empty(FIG2, sb.Effect(external=[])),
     ],
     ids=lambda value: type(value).__name__,
