@@ -26,6 +26,12 @@ class Groups:
         return first
 
     @cached_property
+    def members(self) -> list[Integers]:
+        """The rows of each group, in order."""
+        ends = np.cumsum(np.bincount(self.of, minlength=self.count))
+        return np.split(np.argsort(self.of, kind="stable"), ends[:-1])
+
+    @cached_property
     def _membership(self) -> Any:
         rows = len(self.of)
         return sparse.csc_array((np.ones(rows), self.of, np.arange(rows + 1)), (self.count, rows))
