@@ -51,10 +51,10 @@ def open_study(
         for name in amounts:
             if name in meanings.columns:
                 raise DataError(f"{name!r} cannot name both a node and the counts or weights.")
-        others = [*table_survey.names, *MEANS_HEADER] if prefix else survey.names
+        design = (table_survey if prefix else survey).names
         sheet = read_sheet(
             source,
-            [*names, *meanings.names, *others],
+            [*names, *meanings.names, *design, *(MEANS_HEADER if prefix else ())],
             amounts=amounts,
             what=what,
             decimal=arguments.get("decimal"),
@@ -63,7 +63,7 @@ def open_study(
             encoding=arguments.get("encoding"),
         )
         sheet = replace(sheet, nodes=frozenset(names), meanings=meanings)
-        for name in (table_survey if prefix else survey).names:
+        for name in design:
             sheet.place(name)
         refuse_repeated_header(sheet)
         _require_own_columns(graph, sheet)
@@ -123,11 +123,9 @@ def _with_margins(study: Study, tables: list[Sheet], sizes: list[float | None]) 
 
 def _require_own_columns(graph: SelectionGraph, sheet: Sheet) -> None:
     owners: dict[int, str] = {}
-    for node in measurable(graph) if sheet.meanings.columns else ():
-        if sheet.has(node):
-            place = sheet.place(node)
-            if owners.setdefault(place, node) != node:
-                raise DataError(
-                    f"The column {sheet.header[place]!r} of {sheet.name} cannot be both "
-                    f"{listed([owners[place], node])}. Give each node a column of its own."
-                )
+    for node in filter(sheet.has, measurable(graph) if sheet.meanings.columns else ()):
+        if owners.setdefault(place := sheet.place(node), node) != node:
+            raise DataError(
+                f"The column {sheet.header[place]!r} of {sheet.name} cannot be both "
+                f"{listed([owners[place], node])}. Give each node a column of its own."
+            )

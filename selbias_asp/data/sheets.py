@@ -15,7 +15,7 @@ from ..errors import DataError
 from ..files.numbers import is_bare
 from ..files.text import as_printed
 from ..text.names import listed, nearest
-from .columns import BLANKS, IDENTIFIERS_FROM, Column, Integers, Mask, label, matching
+from .columns import BLANKS, IDENTIFIERS_FROM, Column, Floats, Integers, Mask, label, matching
 from .groups import Groups, group_rows
 from .meanings import CodesByName, Meanings, are_among, column_option
 
@@ -172,8 +172,8 @@ class Sheet:
 
 def _floats_or_texts(found: "pd.Index[Any]") -> Any:
     kind = found.dtype.kind
-    if kind == "f" and getattr(found.dtype, "itemsize", 8) < 8:  # so that 0.1 stays 0.1
-        return found.to_numpy(dtype=np.float32).astype(str).astype(float)
+    if kind == "f" and getattr(found.dtype, "itemsize", 8) < 8:
+        return widened(found)
     if kind in "iuf":
         numbers = found.to_numpy(dtype=float)
         if kind == "f" or np.abs(numbers).max(initial=0) < IDENTIFIERS_FROM:
@@ -182,6 +182,11 @@ def _floats_or_texts(found: "pd.Index[Any]") -> Any:
     if pd.api.types.infer_dtype(values, skipna=False) != "string":
         return list(map(label, values))
     return values if is_bare("".join(values)) else list(map(as_printed, values))
+
+
+def widened(singles: "pd.Index[Any]") -> Floats:
+    """Single-precision numbers as doubles, such that 0.1 stays 0.1."""
+    return singles.to_numpy(dtype=np.float32).astype(str).astype(float)
 
 
 def _letters(name: str) -> str:

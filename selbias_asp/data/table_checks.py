@@ -1,4 +1,4 @@
-"""Tables that would be misread: totals rows, separate margins, a count column left unnamed."""
+"""Tables whose rows would be miscounted: totals, separate margins, a count left unnamed."""
 
 import re
 from collections.abc import Sequence

@@ -61,7 +61,7 @@ def spelt_like(sample: Sheet, population: Sheet) -> Sheet:
         if not (sample.has(name) and population.has(name)):
             continue
         in_sample, in_population = (
-            sheet.value_codes.get(sheet.header[sheet.place(name)]) for sheet in (sample, population)
+            sheet.value_codes_at(sheet.place(name)) for sheet in (sample, population)
         )
         spelling: Mapping[str, str]
         if in_sample and not in_population and _is_coded(population, name, in_sample):

@@ -3,13 +3,12 @@
 import re
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 import pyreadstat
 
 from ...errors import DataError
 from ...files.text import decoding
-from ..sheets import Sheet
+from ..sheets import Sheet, widened
 from ..value_labels import apply_labels
 from .request import FileRequest, reporting_damage
 
@@ -41,9 +40,9 @@ def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
     frame.index += 1
     table = Sheet(name, frame, header, is_typed=True)
     for title in frame.columns:
-        if about.readstat_variable_types[title] == "float":  # so that 0.1 stays 0.1
-            codes, values = pd.factorize(frame[title].astype(np.float32), use_na_sentinel=False)
-            frame[title] = values.to_numpy().astype(str).astype(float)[codes]
+        if about.readstat_variable_types[title] == "float":
+            codes, values = pd.factorize(frame[title], use_na_sentinel=False)
+            frame[title] = widened(values)[codes]
         labels = about.variable_value_labels.get(title)
         if labels and title.casefold() not in request.amounts:
             apply_labels(table, title, labels)
