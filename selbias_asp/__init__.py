@@ -31,14 +31,15 @@ _HOMES = {
     if isinstance(line, ast.ImportFrom)
     for alias in line.names
 }
-_EXTRAS = {".estimation": "data", ".drawing.plots": "draw"}
+_PLOTS_OF_RESULTS = [f".drawing.plots.{name}" for name in ("forest", "overlap", "sensitivity")]
+_EXTRAS = {"data": (".estimation", *_PLOTS_OF_RESULTS), "draw": (".drawing.plots",)}
 
 
-def _extra_of(name: str) -> str | None:
-    return next((extra for part, extra in _EXTRAS.items() if _HOMES[name].startswith(part)), None)
+def _extras_of(name: str) -> list[str]:
+    return [extra for extra, parts in _EXTRAS.items() if _HOMES[name].startswith(parts)]
 
 
-__all__ = [name for name in _HOMES if not _extra_of(name)]
+__all__ = [name for name in _HOMES if not _extras_of(name)]
 
 
 def __getattr__(name: str) -> Any:
@@ -50,4 +51,4 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     """The names that can be used here: `help` loads every one of them."""
-    return [name for name in _HOMES if not ((extra := _extra_of(name)) and lacking(extra))]
+    return [name for name in _HOMES if not any(map(lacking, _extras_of(name)))]

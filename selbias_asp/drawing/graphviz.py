@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from ..errors import MissingExtraError
 from ..formats.writers import node_ids, quoted
 from .scene import Scene
-from .styled_dot import label, styled_dot
+from .styled_dot import dot_label, styled_dot
 from .styles import NODE_STYLES, SELECTED, Style
 
 _ROW = 24.0
@@ -62,7 +62,7 @@ class _Legend:
     def statements(self, scene: Scene) -> str:
         for line in textwrap.wrap(scene.caption, int(self.width / 7)):
             self.y -= _ROW
-            self._text(self.middle, label([line]), size=13)
+            self._text(self.middle, dot_label([line]), size=13)
         rows: list[list[Style]] = [[]]
         for style in scene.legend():
             if sum(map(_width, [*rows[-1], style])) > self.width:

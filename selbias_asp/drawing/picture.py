@@ -12,12 +12,12 @@ from ..formats.writers import node_ids
 from ..model.graph import SelectionGraph
 from . import graphviz
 from .scene import Highlight, Scene, scene_of
-from .styled_dot import MOST_EDGES_ROUTED, styled_dot
+from .styled_dot import MOST_EDGES_ROUTED, edge_count, styled_dot
 
 FORMATS = ("svg", "png", "pdf", "dot")
 MOST_NODES_DRAWN = 2_000
 MOST_EDGES_DRAWN = 3_000
-MOST_NODES_IN_NOTEBOOK = 100
+_MOST_IN_NOTEBOOK = 100
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def draw(
 
 def notebook_svg(graph: SelectionGraph) -> str | None:
     """The graph's picture; None without the draw extra, or if it would keep the user waiting."""
-    is_small = len(graph.nodes) <= MOST_NODES_IN_NOTEBOOK and _edges(graph) <= MOST_EDGES_ROUTED
+    is_small = len(graph.nodes) <= _MOST_IN_NOTEBOOK and edge_count(graph) <= MOST_EDGES_ROUTED
     return draw(graph, format="svg").text if is_small and graphviz.is_installed() else None
 
 
@@ -130,15 +130,12 @@ def format_for(path: FilePath | None, format: str | None) -> str:
     return format
 
 
-def _edges(graph: SelectionGraph) -> int:
-    return len(graph.edges) + len(graph.bidirected)
-
-
 def _refuse_too_large(graph: SelectionGraph) -> None:
-    if len(graph.nodes) > MOST_NODES_DRAWN or _edges(graph) > MOST_EDGES_DRAWN:
+    nodes, edges = len(graph.nodes), edge_count(graph)
+    if nodes > MOST_NODES_DRAWN or edges > MOST_EDGES_DRAWN:
         raise InputError(
             f"A picture holds at most {MOST_NODES_DRAWN:,} nodes and {MOST_EDGES_DRAWN:,} edges, "
-            f"and this graph has {len(graph.nodes):,} and {_edges(graph):,}. DOT has no such limit."
+            f"and this graph has {nodes:,} and {edges:,}. DOT has no such limit."
         )
 
 

@@ -27,10 +27,10 @@ def styled_dot(scene: Scene, ids: dict[str, str], *, footer: str = "") -> str:
         f'edge [color="{INK}", arrowsize=0.75]',
     ]
     if footer:
-        lines.append(f"label={label(footer.splitlines())}")
+        lines.append(f"label={dot_label(footer.splitlines())}")
     for name, attributes in node_attributes(graph).items():
         layers = scene.nodes[name]
-        attributes += [f"label={label(label_lines(name))}", *_looks(layers)]
+        attributes += [f"label={dot_label(label_lines(name))}", *_looks(layers)]
         if EXPOSURE in layers:
             attributes.append(_slanted_box(name))
         if name in places:
@@ -45,7 +45,7 @@ def styled_dot(scene: Scene, ids: dict[str, str], *, footer: str = "") -> str:
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def label(lines: Iterable[str]) -> str:
+def dot_label(lines: Iterable[str]) -> str:
     """Quoted lines that Graphviz shows as they are, although it expands \\N and &amp;."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(_printable(line).translate(escapes) for line in lines) + '"'
@@ -81,8 +81,12 @@ def _layers_crossed(graph: SelectionGraph) -> int:
     return sum(abs(depth[one] - depth[other]) for one, other in graph.edges + graph.bidirected)
 
 
+def edge_count(graph: SelectionGraph) -> int:
+    return len(graph.edges) + len(graph.bidirected)
+
+
 def _layout(graph: SelectionGraph) -> str:
-    routed = len(graph.edges) + len(graph.bidirected) <= MOST_EDGES_ROUTED
+    routed = edge_count(graph) <= MOST_EDGES_ROUTED
     edges = "splines=true" if routed else "splines=line, outputorder=edgesfirst"
     if graph.positions:
         return f'layout=neato, {edges}, esep="+5"'

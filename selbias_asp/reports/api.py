@@ -15,7 +15,7 @@ from ..recovery.notes import set_notes
 from ..recovery.proofs import certificate
 from ..text.messages import option
 from ..text.names import listed
-from .findings import Answer
+from .findings import TargetAnswer
 from .inputs import Inputs
 from .reproduction import python_call, versions
 from .values import Report
@@ -96,9 +96,9 @@ def _queries(graph: SelectionGraph, asked: Query | Sequence[Query] | None) -> li
 
 
 def _answer(
-    graph: SelectionGraph, query: Query, for_the_data: Result | None, deadline: Deadline
-) -> Answer:
-    result = for_the_data
+    graph: SelectionGraph, query: Query, result: Result | None, deadline: Deadline
+) -> TargetAnswer:
+    """`result` is the verdict for the data in hand, if they gave one."""
     if result is None:
         result = recover(graph, query, timeout=deadline.remaining())
     proof = result.certificate
@@ -107,7 +107,7 @@ def _answer(
     listing = witnesses(graph, query, minimal=True, verify=True, timeout=deadline.remaining())
     sets = tuple(islice(listing, MOST_SETS + 1))
     notes = set_notes(resolve(graph, query))
-    return Answer(
+    return TargetAnswer(
         query=query,
         result=result,
         certificate=proof,

@@ -10,8 +10,8 @@ from ..model.query import resolve
 from ..text.messages import Note, spelt
 from ..text.names import braced, listed
 from ..text.outline import Block, Chapter, Lines, Rows, Section, Table
-from . import pictures
-from .findings import Answer, Computed, Refusal
+from .findings import Computed, Refusal, TargetAnswer
+from .pictures import graph_picture, plot_of
 
 if TYPE_CHECKING:
     from ..estimation.results.values import Estimate
@@ -31,11 +31,10 @@ _REFUSALS = {
     ),
 }
 _DOUBTS = ("bad-fit", "deficient-rank", "on-boundary")
-_NO_TARGET = "None, since no single target was named."
 
 
 def summary(
-    graph: SelectionGraph, answers: Sequence[Answer], found: Computed | None
+    graph: SelectionGraph, answers: Sequence[TargetAnswer], found: Computed | None
 ) -> Iterator[Block]:
     """What leads the page: a contradiction, then the question and its answer."""
     if found:
@@ -53,12 +52,12 @@ def summary(
 
 
 def findings(
-    graph: SelectionGraph, answers: Sequence[Answer], found: Computed | None
+    graph: SelectionGraph, answers: Sequence[TargetAnswer], found: Computed | None
 ) -> Iterator[Block]:
     only = answers[0].result if len(answers) == 1 else None
     problem = resolve(graph, answers[0].query)
     marked = graph.with_marks(exposure=problem.exposure, outcome=problem.outcome)
-    yield Chapter("The graph", [*pictures.graph_picture(marked, only)])
+    yield Chapter("The graph", [graph_picture(marked, only)])
     yield Chapter("What can be recovered", [block for each in answers for block in _verdict(each)])
     if found:
         yield from _figures(found)
@@ -67,20 +66,17 @@ def findings(
 
 def _contradiction(found: Computed) -> Iterator[Block]:
     tests, estimate = found.implications, found.estimate
-    blocks: list[Block] = []
     if estimate and estimate.implications and estimate.is_contradicted:
-        blocks = [*estimate.implications.warning()]
+        yield Section("Read this first", [*estimate.implications.warning()], "no")
     elif tests and tests.contradicted:
-        blocks = [tests.verdict_words, *tests.rejected[0].outline()]
-    if blocks:
-        yield Section("Read this first", blocks, "no")
+        yield Section("Read this first", [tests.verdict_words, *tests.rejected[0].outline()], "no")
 
 
 def _headline(found: Computed) -> Iterator[tuple[str, str]]:
     if found.refusal:
         yield "Estimate", f"Refused{', but there are bounds below' if found.sensitivity else ''}."
     elif not found.estimate:
-        yield "Estimate", _NO_TARGET
+        yield "Estimate", "None, since no single target was named."
     elif name := next((name for name in _CONTRASTS if name in found.estimate.measures), None):
         yield _main_figure(found.estimate, name)
     else:
@@ -101,15 +97,13 @@ def _main_figure(estimate: "Estimate", name: str) -> tuple[str, str]:
     label, *cells = table.rows[0]
     lines = [f"{title}: {cell}" for title, cell in zip(table.header[1:], cells, strict=True)]
     lines.append(str(meaning))
-    for test in estimate.homogeneity:
-        if test.is_rejected:
-            lines.append(
-                homogeneity_in_words(test, estimate.exposure.column, bool(estimate.strata))
-            )
+    exposure = estimate.exposure.column
+    rejected = (test for test in estimate.homogeneity if test.is_rejected)
+    lines += [homogeneity_in_words(test, exposure, bool(estimate.strata)) for test in rejected]
     return label, "\n".join([*lines, *(note for note in estimate.notes if note.kind in _DOUBTS)])
 
 
-def _verdict(answer: Answer) -> Iterator[Block]:
+def _verdict(answer: TargetAnswer) -> Iterator[Block]:
     yield from answer.result.outline()
     if answer.certificate:
         yield from answer.certificate.outline()
@@ -123,8 +117,8 @@ def _figures(found: Computed) -> Iterator[Block]:
     if found.refusal:
         yield Chapter("The estimate", [_refused("No estimate is given", found.refusal)])
     if bounds := found.sensitivity:
-        blocks = [*bounds.outline(), *pictures.sensitivity_plot(bounds)]
-        yield Chapter("Sensitivity to selection", blocks)
+        plots = [plot_of("the bounds", bounds)] if bounds.findings else []
+        yield Chapter("Sensitivity to selection", [*bounds.outline(), *plots])
     if refusal := found.sensitivity_refusal:
         yield Chapter("Sensitivity to selection", [_refused("No bounds are given", refusal)])
     if found.implications is not None:
@@ -138,14 +132,15 @@ def _estimate(estimate: "Estimate") -> Iterator[Block]:
     yield from replace(estimate, witness=None, balance=None).outline()
     parts = [estimate.measures, *(s.measures for s in estimate.by_level + estimate.strata)]
     if name := next((name for part in parts for name in _CONTRASTS if name in part), None):
-        yield from pictures.forest_plot(estimate, name)
+        yield plot_of("the estimate", estimate, name)
 
 
 def _balance(estimate: "Estimate") -> Iterator[Block]:
     from ..estimation.results.tables import balance_blocks
 
     yield from balance_blocks(estimate.balance)
-    yield from pictures.overlap_plot(estimate)
+    if estimate.overlap is not None and not estimate.overlap.empty:
+        yield plot_of("overlap", estimate)
 
 
 def _refused(heading: str, refusal: Refusal) -> Section:
@@ -154,7 +149,7 @@ def _refused(heading: str, refusal: Refusal) -> Section:
     return Section(heading, [_REFUSALS[refusal.kind], notes], "no")
 
 
-def _minimal_sets(answers: Sequence[Answer]) -> Iterator[Block]:
+def _minimal_sets(answers: Sequence[TargetAnswer]) -> Iterator[Block]:
     if sets := [witness for answer in answers for witness in answer.minimal_sets]:
         empty = "" if all(each.set for each in sets) else " {} is the empty set."
         yield f"By the graph, each of these sets is enough, and none has a member to spare.{empty}"
@@ -168,7 +163,7 @@ def _minimal_sets(answers: Sequence[Answer]) -> Iterator[Block]:
         yield Section(answer.result.subject, blocks, "yes" if count else "maybe")
 
 
-def _no_set(answer: Answer) -> str:
+def _no_set(answer: TargetAnswer) -> str:
     why = answer.why_no_set
     if not isinstance(why, Note) or why.kind != "no-set":
         return why or ""
@@ -177,7 +172,7 @@ def _no_set(answer: Answer) -> str:
     return f"No set is valid. {why.fields['obstacle']} {onward}".strip()
 
 
-def _set_table(answer: Answer) -> Table:
+def _set_table(answer: TargetAnswer) -> Table:
     """A column that is empty for every set is left out."""
     sets = answer.minimal_sets
     further = {

@@ -1,8 +1,7 @@
 """The steps of a report that read data."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -52,12 +51,12 @@ def compute(
     if query.measured is not None:
         ends = (query.exposure or graph.exposure) + (query.outcome or graph.outcome)
         known["measured"] = (*query.measured, *ends, *(query.given or ()))
-    reading = {**known, **_only(inputs.opened(), _READING), "timeout": deadline.remaining()}
+    reading = {**known, **inputs.opened(_READING), "timeout": deadline.remaining()}
     return replace(found, implications=implications(graph, reading.pop("data"), **reading))
 
 
 def _estimated(graph: SelectionGraph, query: Query, inputs: Inputs, deadline: Deadline) -> Computed:
-    arguments = _only(inputs.opened(), inputs.arguments.keys() - _OF_SENSITIVITY)
+    arguments = inputs.opened(inputs.arguments.keys() - _OF_SENSITIVITY)
     try:
         found = estimate(graph, query, **arguments, timeout=deadline.remaining())
     except NoFormulaError as error:
@@ -67,7 +66,8 @@ def _estimated(graph: SelectionGraph, query: Query, inputs: Inputs, deadline: De
         raise
     except UnmatchedError as error:
         return Computed(refusal=Refusal("no-overlap", error))
-    return Computed(found.result, found, common_levels=_common_levels(graph, found, inputs))
+    common, is_stated = _common_levels(graph, found, inputs), "unexposed" in arguments
+    return Computed(found.result, found, common_levels=common, is_reference_stated=is_stated)
 
 
 def _common_levels(
@@ -76,7 +76,7 @@ def _common_levels(
     balance = found.balance
     if balance is None or not (names := set(balance["variable"][balance["level"] != ""])):
         return frozenset()
-    study = open_study(graph, honours_survey=True, **_only(inputs.opened(), _READING))
+    study = open_study(graph, honours_survey=True, **inputs.opened(_READING))
     sample = study.sample(sorted(names))
     return frozenset(
         (name, column.labels[code])
@@ -93,7 +93,7 @@ def _bounded(
     deadline: Deadline,
     is_asked: bool,
 ) -> Computed:
-    arguments = _only(inputs.opened(), _FOR_SENSITIVITY)
+    arguments = inputs.opened(_FOR_SENSITIVITY)
     try:
         bounds = sensitivity(graph, query, **arguments, timeout=deadline.remaining())
     except ConfoundedError as error:
@@ -103,7 +103,3 @@ def _bounded(
             raise
         return replace(found, sensitivity_refusal=Refusal("unsupported", error))
     return replace(found, sensitivity=bounds)
-
-
-def _only(arguments: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name in names}

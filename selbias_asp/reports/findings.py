@@ -10,7 +10,7 @@ from ..model.query import Query
 from ..model.results import Result
 from ..model.witness import Witness
 from ..text.messages import Note
-from ..text.plain import PlainValue, picked
+from ..text.plain import PlainValue
 
 if TYPE_CHECKING:
     from ..estimation.results.values import Estimate
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Answer(PlainValue):
+class TargetAnswer(PlainValue):
     """What the graph says of one target.
 
     minimal_sets: the first of them, and all if `has_all_sets`. `why_no_set` explains none.
@@ -45,13 +45,14 @@ class Refusal:
     notes: tuple[Note, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {**picked(self, "kind"), "reason": str(self.error)}
+        return {"kind": self.kind, "reason": str(self.error)}
 
 
 @dataclass(frozen=True)
 class Computed:
     """What the data gave. A step that was not run is None.
 
+    is_reference_stated: whether the user chose the unexposed level.
     common_levels: the (variable, level) pairs of the balance table that several people have.
     """
 
@@ -62,3 +63,4 @@ class Computed:
     sensitivity: "Sensitivity | None" = None
     sensitivity_refusal: Refusal | None = None
     common_levels: frozenset[tuple[str, str]] = frozenset()
+    is_reference_stated: bool = False

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -44,17 +44,18 @@ class Inputs:
             for name, value in arguments.items()
         }
 
-    def opened(self) -> dict[str, Any]:
-        """The arguments, for one reading."""
+    def opened(self, names: Collection[str]) -> dict[str, Any]:
+        """Those of the arguments that have these names, for one reading."""
         return {
             name: _opened(value) if name in _TABLES else value
             for name, value in self.arguments.items()
+            if name in names
         }
 
     def _held(self, source: Any) -> Any:
         if isinstance(source, list | tuple):
             return [self._held(each) for each in source]
-        is_open = isinstance(source, io.IOBase) or callable(getattr(source, "read", None))
+        is_open = callable(getattr(source, "read", None))
         if not (is_open or isinstance(source, str | os.PathLike)):
             return source
         from ..data.readers.request import MOST_BYTES

@@ -1,4 +1,7 @@
-"""The methods paragraph. Each sentence is a `Note`, made only if its step was run."""
+"""The methods paragraph. Each sentence is a `Note`, made only if its step was run.
+
+The field `cites` holds the citations that a sentence makes.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -9,12 +12,13 @@ from ..model.query import Target
 from ..model.results import Verdict
 from ..text.messages import Note
 from ..text.names import listed
-from .findings import Answer, Computed
+from .findings import Computed, TargetAnswer
 
 if TYPE_CHECKING:
     from ..estimation.results.values import Estimate
     from ..estimation.sensitivity.values import Sensitivity
 
+_E_VALUE, _TEST, _CORRECTION = "Smith & VanderWeele 2019", "Shah & Peters 2020", "Holm 1979"
 _SUBJECTS = {
     Target.ODDS_RATIO: "The odds ratio",
     Target.CAUSAL_ODDS_RATIO: "The causal odds ratio",
@@ -50,7 +54,7 @@ _REFUSALS = {
 
 
 def methods_of(
-    graph: SelectionGraph, answers: Sequence[Answer], found: Computed, version: str
+    graph: SelectionGraph, answers: Sequence[TargetAnswer], found: Computed, version: str
 ) -> tuple[Note, ...]:
     sentences = [_graph(graph, version), *map(_verdict, answers)]
     if found.estimate:
@@ -82,7 +86,7 @@ def _graph(graph: SelectionGraph, version: str) -> Note:
     return Note("graph", words, nodes=len(graph.nodes), selected=graph.selected)
 
 
-def _verdict(answer: Answer) -> Note:
+def _verdict(answer: TargetAnswer) -> Note:
     result, proof = answer.result, answer.certificate
     words = f"{_SUBJECTS[result.target]}, {result.quantity}, "
     words += _VERDICTS.get(result.verdict, f"is {result.verdict_words}")
@@ -94,15 +98,18 @@ def _verdict(answer: Answer) -> Note:
         words += f" ({result.witness.theorem})"
     elif proof:
         words += ", as shown by two models of the graph that agree on the data and differ on it"
-    return Note("verdict", f"{words}.", target=result.target, verdict=result.verdict)
+    cites = (result.witness.theorem,) if result.witness else ()
+    return Note("verdict", f"{words}.", target=result.target, verdict=result.verdict, cites=cites)
 
 
 def _estimate(found: "Estimate") -> Iterator[Note]:
     who = "the sample's proportions" if found.size is None else f"{found.size:,.0f} people"
     words = f"We estimated it from {who}, by this method: {found.method}."
+    cites: tuple[str, ...] = ()
     if found.witness and found.result and found.witness != found.result.witness:
+        cites = (found.witness.theorem,)
         words += f" The formula was the one that the data could feed ({found.witness.theorem})."
-    yield Note("estimate", words, method=found.method, size=found.size)
+    yield Note("estimate", words, method=found.method, size=found.size, cites=cites)
     if models := _models(found):
         yield Note(
             "models", "The terms of each model are listed with the estimate.", count=len(models)
@@ -119,8 +126,8 @@ def _estimate(found: "Estimate") -> Iterator[Note]:
         if test.is_rejected:
             words = f"The data rejected one odds ratio across {listed(test.across)}."
             yield Note("heterogeneous", words, across=test.across)
-    parts = [found.measures] if found.measures else []
-    parts = parts or [each.measures for each in found.by_level + found.by_given + found.strata]
+    strata = found.by_level + found.by_given + found.strata
+    parts = [found.measures] if found.measures else [each.measures for each in strata]
     kinds = tuple(dict.fromkeys(m.method for part in parts for m in part.values() if m.method))
     if kinds:
         words = f"Intervals are at the {100 * found.confidence:g}% level ({'; '.join(kinds)})."
@@ -135,19 +142,18 @@ def _models(found: "Estimate") -> tuple[str, ...]:
 def _sensitivity(found: "Sensitivity") -> Iterator[Note]:
     low, high = found.gamma["exposed"]
     adjusted = f", adjusted for {listed(found.adjusted_for)}" if found.adjusted_for else ""
-    scale = "odds" if found.known == "cohort" or found.selection_probability else "chance"
     words = (
-        f"We bounded {found.quantity}{adjusted}, allowing the {scale} of selection in cases to be "
-        f"from {low:.3g} to {high:.3g} times that in non-cases"
+        f"We bounded {found.quantity}{adjusted}, allowing the {found.scale} of selection in cases "
+        f"to be from {low:.3g} to {high:.3g} times that in non-cases"
     )
     if found.spread is not None:
         words += f", and strata to differ in selection by a factor of {found.spread:.3g}"
     yield Note("sensitivity", f"{words}.", gamma=(low, high), spread=found.spread)
     words = (
         "We also give the least such factor that could explain the finding away, and its "
-        "selection E-value (Smith & VanderWeele 2019)."
+        f"selection E-value ({_E_VALUE})."
     )
-    yield Note("tipping-point", words)
+    yield Note("tipping-point", words, cites=(_E_VALUE,))
 
 
 def _tests(tests: Implications) -> Note:
@@ -156,11 +162,12 @@ def _tests(tests: Implications) -> Note:
     if tested:
         words = (
             f"We tested {tested:,} of the independences that the graph implies, by "
-            "the generalised covariance measure (Shah & Peters 2020). After correction for "
-            f"multiple tests (Holm 1979), the data rejected {rejected or 'none'} at the "
+            f"the generalised covariance measure ({_TEST}). After correction for "
+            f"multiple tests ({_CORRECTION}), the data rejected {rejected or 'none'} at the "
             f"{REJECTED_BELOW:.0%} level."
         )
-    return Note("graph-tests", words, tested=tested, rejected=rejected)
+    cites = (_TEST, _CORRECTION) if tested else ()
+    return Note("graph-tests", words, tested=tested, rejected=rejected, cites=cites)
 
 
 def _assumptions(found: Computed) -> Note:

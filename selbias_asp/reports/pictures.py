@@ -1,8 +1,8 @@
 """The graph and the plots, as SVG that stands inside a page."""
 
 import io
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 from ..drawing.picture import draw
@@ -12,65 +12,43 @@ from ..model.graph import SelectionGraph
 from ..model.results import Result
 from ..text.outline import Block, Illustration
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from ..estimation.results.values import Estimate
-    from ..estimation.sensitivity.values import Sensitivity
-
 _SMALLEST_SCALE = 0.5
-
-
-def graph_picture(graph: SelectionGraph, result: Result | None) -> Iterator[Block]:
-    caption = "The assumed graph. An arrow that is absent is an assumption."
-    yield _drawn(lambda: draw(graph, result, format="svg").content, "the graph", caption)
-
-
-def forest_plot(estimate: "Estimate", measure: str) -> Iterator[Block]:
-    def plot() -> "Figure":
-        from ..drawing.plots.forest import plot_forest
-
-        return plot_forest(estimate, measure)
-
-    yield _plotted(plot, "the estimate", "The figures above, with their intervals.")
-
-
-def overlap_plot(estimate: "Estimate") -> Iterator[Block]:
-    def plot() -> "Figure":
-        from ..drawing.plots.overlap import plot_overlap
-
-        return plot_overlap(estimate)
-
-    caption = (
+_CAPTIONS = {
+    "the estimate": "The figures above, with their intervals.",
+    "overlap": (
         "Overlap, before weighting. Where one side has people and the other has few, those few "
         "carry large weights."
-    )
-    if estimate.overlap is not None and not estimate.overlap.empty:
-        yield _plotted(plot, "overlap", caption)
+    ),
+    "the bounds": "The bounds, as selection is allowed to grow stronger.",
+}
 
 
-def sensitivity_plot(found: "Sensitivity") -> Iterator[Block]:
-    def plot() -> "Figure":
-        from ..drawing.plots.sensitivity import plot_sensitivity
-
-        return plot_sensitivity(found)
-
-    if found.findings:
-        yield _plotted(plot, "the bounds", "The bounds, as selection is allowed to grow stronger.")
+def graph_picture(graph: SelectionGraph, result: Result | None) -> Block:
+    caption = "The assumed graph. An arrow that is absent is an assumption."
+    return _drawn(lambda: draw(graph, result, format="svg").content, "the graph", caption)
 
 
-def _plotted(plot: Callable[[], "Figure"], subject: str, caption: str) -> Block:
+def plot_of(subject: Literal["the estimate", "overlap", "the bounds"], *arguments: Any) -> Block:
+    """`arguments` are those of the subject's plot."""
+
     def svg() -> bytes:
         require("draw", "It")
         import matplotlib
 
+        from ..drawing.plots import forest, overlap, sensitivity
+
+        plots: dict[str, Callable[..., Any]] = {
+            "the estimate": forest.plot_forest,
+            "overlap": overlap.plot_overlap,
+            "the bounds": sensitivity.plot_sensitivity,
+        }
         file = io.BytesIO()
         # Words stay words, and the same study gives the same bytes.
         with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": subject}):
-            plot().savefig(file, format="svg", transparent=True)
+            plots[subject](*arguments).savefig(file, format="svg", transparent=True)
         return file.getvalue()
 
-    return _drawn(svg, subject, caption)
+    return _drawn(svg, subject, _CAPTIONS[subject])
 
 
 def _drawn(svg: Callable[[], bytes], subject: str, caption: str) -> Block:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -56,11 +56,10 @@ _WITHHELD = "A note ({kind}) may quote the data, so it is not shown. The analysi
 
 def shareable(found: Computed) -> Computed:
     """The same figures, without small strata, and with no note that quotes a row or a cell."""
-    refusal = found.refusal and replace(found.refusal, notes=_notes(found.refusal.notes))
     return replace(
         found,
-        estimate=found.estimate and _estimate(found.estimate, found.common_levels),
-        refusal=refusal,
+        estimate=found.estimate and _estimate(found.estimate, found),
+        refusal=found.refusal and replace(found.refusal, notes=_notes(found.refusal.notes)),
         implications=_implications(found.implications),
         sensitivity=found.sensitivity and _sensitivity(found.sensitivity),
     )
@@ -94,8 +93,8 @@ def _without_cuts(found: "Estimate") -> "Estimate":
     return replace(found, weighting=weighting, model=found.model and _CUT.sub("cut", found.model))
 
 
-def _with_rounded_doses(found: "Estimate") -> "Estimate":
-    """The points at which a curve is read are quantiles, and so some people's own values."""
+def _with_rounded_doses(found: "Estimate", is_reference_stated: bool) -> "Estimate":
+    """The points of a curve are quantiles, which `estimate` rounds too finely to hide anybody."""
     coding, points = found.exposure, found.by_level
     if not points or points[0].table or coding.reference is None:
         return found
@@ -103,13 +102,14 @@ def _with_rounded_doses(found: "Estimate") -> "Estimate":
     gap = min(high - low for low, high in pairwise(sorted(set(doses))))
     places = 1 - math.floor(math.log10(gap))
     reference, *labels = (f"{round(dose, max(places, 0)):.12g}" for dose in doses)
+    reference = coding.reference if is_reference_stated else reference
     pairs = zip(points, labels, strict=True)
     by_level = tuple(replace(each, levels=((coding.column, label),)) for each, label in pairs)
     return replace(found, exposure=replace(coding, reference=reference), by_level=by_level)
 
 
-def _estimate(found: "Estimate", common_levels: Collection[tuple[str, str]]) -> "Estimate":
-    found = _with_rounded_doses(_without_cuts(found))
+def _estimate(found: "Estimate", computed: Computed) -> "Estimate":
+    found = _with_rounded_doses(_without_cuts(found), computed.is_reference_stated)
     found = replace(
         found, notes=_notes(found.notes), implications=_implications(found.implications)
     )
@@ -132,7 +132,7 @@ def _estimate(found: "Estimate", common_levels: Collection[tuple[str, str]]) -> 
 
         balance = balance[~balance["given"].isin([describe(each.levels) for each in small])]
         pairs = zip(balance["variable"], balance["level"], strict=True)
-        is_shown = [not pair[1] or pair in common_levels for pair in pairs]
+        is_shown = [not pair[1] or pair in computed.common_levels for pair in pairs]
         if rare := is_shown.count(False):
             words = f"Balance is not shown for levels that fewer than {FEWEST_SHOWN} people have."
             balance, notes = balance.loc[is_shown], (*notes, Note("rare-levels", words, rows=rare))

@@ -1,5 +1,8 @@
 """The works that a report can cite, by the short form in which a theorem names them."""
 
+import re
+from collections.abc import Iterable
+
 REFERENCES = {
     "Bareinboim & Pearl 2012": (
         "Bareinboim E, Pearl J (2012). Controlling selection bias in causal inference. "
@@ -37,18 +40,13 @@ REFERENCES = {
         "Proceedings of AAAI."
     ),
 }
+_SHORT_FORM = re.compile("|".join(map(re.escape, REFERENCES)))
 
 
-def cited_in(text: str) -> list[str]:
-    """The full form of each work that the text cites, in alphabetical order.
+def cited_in(citations: Iterable[str]) -> list[str]:
+    """The full form of each work that these citations name, in alphabetical order.
 
-    >>> [work[:20] for work in cited_in("(Bareinboim & Pearl 2012, Theorem 1)")]
+    >>> [work[:20] for work in cited_in(["Bareinboim & Pearl 2012, Theorem 1"])]
     ['Bareinboim E, Pearl ']
     """
-    found = []
-    # The longest first, since one short form can end with another.
-    for short in sorted(REFERENCES, key=len, reverse=True):
-        if short in text:
-            found.append(REFERENCES[short])
-            text = text.replace(short, "")
-    return sorted(found)
+    return sorted({REFERENCES[short] for each in citations for short in _SHORT_FORM.findall(each)})

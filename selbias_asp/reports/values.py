@@ -18,7 +18,7 @@ from ..text.page import as_page
 from ..text.plain import picked, plain
 from ..text.renderer import Printable
 from . import chapters
-from .findings import Answer, Computed
+from .findings import Computed, TargetAnswer
 from .methods import methods_of
 from .privacy import shareable
 from .references import cited_in
@@ -49,7 +49,7 @@ class Report(Printable):
 
     title: str
     graph: SelectionGraph
-    answers: tuple[Answer, ...]
+    answers: tuple[TargetAnswer, ...]
     computed: Computed | None = field(repr=False)
     call: str
     versions: Mapping[str, str]
@@ -121,9 +121,8 @@ class Report(Printable):
         return [*chapters.findings(self.graph, self.answers, self._shareable)]
 
     def _closing(self) -> Iterator[Block]:
-        paragraph = " ".join(self.methods)
-        yield Chapter("Methods", [paragraph])
-        if works := cited_in(paragraph):
+        yield Chapter("Methods", [" ".join(self.methods)])
+        if works := cited_in(each for n in self.methods for each in n.fields.get("cites", ())):
             yield Chapter("References", [Lines(works)])
         rows = [("Versions", ", ".join(map(" ".join, self.versions.items())))]
         if self.checksums:

@@ -88,7 +88,7 @@ def test_a_figure_survives_pickling():
 def test_bounds_get_no_point():
     bounded = replace(ESTIMATE, measures={"risk_difference": Measure(None, -0.2, 0.4)}, strata=())
     (axes,) = sb.plot_forest(bounded).axes
-    assert texts(axes) == ["not given", "−0.200 to 0.400"]
+    assert texts(axes) == ["not given", "bounds -0.200 to 0.400"]
     assert {line.get_marker() for line in axes.lines} == {"None"}
 
 
@@ -130,11 +130,26 @@ def test_a_forest_of_an_exposures_levels():
     )
     figure = sb.plot_forest(each)
     assert [row.get_text() for row in figure.axes[0].get_yticklabels()] == ["X = some", "X = much"]
-    assert "each level of X against none" in figure.get_suptitle()
+    assert "levels of X, against none" in figure.get_suptitle()
 
 
 def test_a_forest_leaves_out_matched_sets_and_says_per_unit():
     matched = replace(ESTIMATE, matched_on=("pay",), exposure=Coding("X", None, None, True))
     figure = sb.plot_forest(matched)
     assert [row.get_text() for row in figure.axes[0].get_yticklabels()] == ["Crude", "Recovered"]
-    assert "per unit of X" in figure.get_suptitle()
+    assert "X, per unit" in figure.get_suptitle()
+
+
+def test_a_forest_of_a_regime_names_every_visit():
+    coding = Coding("X0", "1", "0", visits=(("X0", "1", "0"), ("X1", "0", "0")))
+    title = sb.plot_forest(replace(ESTIMATE, exposure=coding)).get_suptitle()
+    assert "X0 = 1 and X1 = 0, against X0 = 0 and X1 = 0" in title
+
+
+def test_help_works_with_the_draw_extra_alone():
+    script = (
+        "import sys, pydoc; sys.modules['pandas'] = None; import selbias_asp as sb;"
+        "pydoc.render_doc(sb); print('plot_curves' in dir(sb), 'plot_forest' in dir(sb))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert run.stdout == "True False\n"

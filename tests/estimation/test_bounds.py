@@ -173,7 +173,6 @@ def test_a_chance_violation_is_bounded_at_the_nearest_distribution():
     assert found.misfit.standard_errors == pytest.approx(0.2, abs=0.01)
     risk = found.measures["risk_unexposed"]
     assert (risk.low, risk.high) == pytest.approx((0.49, 0.49), abs=0.001)
-    assert "nearest" in str(found)
 
 
 VIOLATION = [[[900, 40], [30, 30]], [[40, 900], [30, 30]]]
@@ -184,7 +183,12 @@ def test_data_that_contradict_the_model_get_no_bounds(scale):
     found = sb.bounds(TRIAL, frame(np.multiply(VIOLATION, scale)), "z", count="n")
     assert found.contradicted
     assert not found.measures
-    assert "contradict" in str(found)
+
+
+def test_the_text_says_how_the_data_miss_the_model():
+    near = [[[52, 8], [20, 20]], [[10, 50], [20, 20]]]
+    for counts, words in ((near, "no more than chance"), (VIOLATION, "contradict")):
+        assert words in str(sb.bounds(TRIAL, frame(counts), "z", count="n"))
 
 
 def test_a_sampled_table_widens_the_limits_and_not_the_bounds():
@@ -274,7 +278,9 @@ def test_the_verb_prints_text_and_json(verb):
 
 def test_the_verb_corrects_for_selection(verb):
     shares = ["--instrument-probability", "0=172/337", "--instrument-probability", "1=165/337"]
-    assert "0.3913 to 0.7792" in verb(graph_of("y -> S"), LIPID * [1, 5], *shares).out
+    run = verb(graph_of("y -> S"), LIPID * [1, 5], *shares, "--json")
+    found = json.loads(run.out)["measures"]["risk_difference"]
+    assert (found["low"], found["high"]) == pytest.approx((0.3913, 0.7792), abs=5e-5)
 
 
 def test_the_verbs_exit_status(verb):

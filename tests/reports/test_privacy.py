@@ -95,6 +95,14 @@ def test_the_points_of_a_curve_are_rounded():
     assert shown == pytest.approx(sorted(map(float, points)), abs=0.01)
 
 
+def test_a_stated_reference_is_shown_as_it_was_stated():
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 600))
+    data = pd.DataFrame({"X": 100 * x, "Z": z, "Y": rng.binomial(1, 1 / (1 + np.exp(1 - x * x)))})
+    page = sb.report(CONFOUNDED, sb.CausalOddsRatio(), data, unexposed=-30.25)
+    assert float(privacy.shareable(page.computed).estimate.exposure.reference) == -30.25
+
+
 def test_a_model_shows_no_threshold():
     found = sb.estimate(**designs.case_control())
     found.__dict__["model"] = "Y ~ X + [bmi > 27.318]*[age > -1.5e+06]"

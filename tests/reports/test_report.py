@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
-from html import unescape
+from html import escape, unescape
 from pathlib import Path
 
 import designs
@@ -17,7 +17,7 @@ import pytest
 import selbias_asp as sb
 from selbias_asp.model import witness
 from selbias_asp.reports.api import MOST_SETS
-from selbias_asp.reports.references import cited_in
+from selbias_asp.reports.references import REFERENCES, cited_in
 
 WITHOUT_EXTRAS = """
 import sys
@@ -68,7 +68,8 @@ def test_the_methods_hold_only_what_was_run(volunteers):
     assert kinds(sb.report(volunteers.graph)).keys() == always
     with_data = {"estimate", "models", "population-census", "intervals", "graph-tests"}
     assert kinds(volunteers).keys() == always | with_data
-    assert kinds(volunteers)["graph-tests"] == {"tested": 3, "rejected": 0}
+    tests = kinds(volunteers)["graph-tests"]
+    assert (tests["tested"], tests["rejected"]) == (3, 0)
     bare = sb.report(**designs.case_control(), test_graph=False)
     assert kinds(bare).keys() == always | {"estimate", "intervals"}
     assert {"pooling", "models"} & {*kinds(bare)["assumptions"]["assumed"]} == {"pooling"}
@@ -79,15 +80,22 @@ def test_every_theorem_has_its_references():
     cited = set(re.findall(r"((?:[A-Z][a-z]+(?:, | & ))*[A-Z][a-z]+ \d{4})", sources))
     assert len(cited) >= 6
     for short in cited:
-        (work,) = cited_in(short)
+        (work,) = cited_in([short])
         assert all(part in work for part in re.findall(r"\w+", short))
+
+
+def test_the_references_are_the_works_that_the_methods_name(volunteers):
+    for page in volunteers, sb.report(**designs.being_tested()):
+        listed = [work for work in REFERENCES.values() if escape(work) in page.html]
+        assert sorted(listed) == cited_in(page.methods) != []
 
 
 def test_a_contradiction_leads():
     page = sb.report(**designs.volunteers(hidden_effect=1.5))
     lead = page.outline()[0]
     assert lead.tone == "no"
-    assert lead.blocks[1].heading == "pain ⊥ region | age, bmi, exercise, volunteered"
+    failure = page.estimate.implications.rejected[0]
+    assert (failure.pair, lead.blocks[1].heading) == (("pain", "region"), failure.statement)
     assert "contradicted" in kinds(page)
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...errors import DataError
-from .figure import GUIDE, OWN, RECOVERED, Plot, Range, plain_number
+from .figure import GUIDE, OWN, RECOVERED, Plot, Range, short_number
 
 if TYPE_CHECKING:
     from ...estimation.results.parts import Measure
@@ -78,11 +78,11 @@ def plot_curves(odds_ratio: "float | Measure | Estimate | None" = None) -> Figur
         for ratio in (1, *_PAPER_RATIOS, *(1 / ratio for ratio in _PAPER_RATIOS)):
             axes.plot(_exposed_risk(ratio, q), q, color=colour, linewidth=0.9)
         if own:
-            name = f"OR = {plain_number(own.value)}"
+            name = f"OR = {short_number(own.value)}"
             axes.plot(_exposed_risk(own.value, q), q, color=OWN, lw=2.4, zorder=2.5, label=name)
         if own and own.interval:
             ends = (_exposed_risk(end, q) for end in own.interval)
-            name = f"its interval, {' to '.join(map(plain_number, own.interval))}"
+            name = f"its interval, {' to '.join(map(short_number, own.interval))}"
             axes.fill_betweenx(q, *ends, color=OWN, alpha=0.16, linewidth=0, label=name)
     panels[0].set_ylabel(_Q_LABEL)
 
@@ -96,7 +96,7 @@ def plot_curves(odds_ratio: "float | Measure | Estimate | None" = None) -> Figur
             _tag(panels[1], 0.9 * p_end, 0.9 * q_end, name)
     for difference in np.arange(-4, 5) / 5:
         panels[2].plot([difference, 1 + difference], [0, 1], color=RECOVERED, linewidth=0.9)
-        _tag(panels[2], (1 + difference) / 2, (1 - difference) / 2, plain_number(difference))
+        _tag(panels[2], (1 + difference) / 2, (1 - difference) / 2, short_number(difference))
     if own:
         handles = panels[0].get_legend_handles_labels()
         figure.legend(*handles, loc="outside lower center", ncols=2, frameon=False)
@@ -136,8 +136,8 @@ def plot_allowed_range(
         "Risk difference": (lambda ratio: _exposed_risk(ratio, q) - q, 0),
     }
     figure = Plot(9, 4)
-    band = f" (band: {' to '.join(map(plain_number, own.interval))})" if own.interval else ""
-    figure.suptitle(f"What an odds ratio of {plain_number(own.value)} allows{band}", fontsize=12)
+    band = f" (band: {' to '.join(map(short_number, own.interval))})" if own.interval else ""
+    figure.suptitle(f"What an odds ratio of {short_number(own.value)} allows{band}", fontsize=12)
     for axes, (name, (curve, null)) in zip(figure.subplots(1, 2), measures.items(), strict=True):
         values = curve(own.value)
         axes.plot(q, values, color=OWN, linewidth=2.2)
@@ -146,7 +146,7 @@ def plot_allowed_range(
             axes.fill_between(q, *map(curve, own.interval), color=OWN, alpha=0.16, linewidth=0)
             if own.interval[1] > 20 * max(own.value, 1) and null:
                 axes.set_ylim(0, 5 * max(own.value, 1))
-        least, most = (plain_number(round(end, 12)) for end in (values.min(), values.max()))
+        least, most = (short_number(round(end, 12)) for end in (values.min(), values.max()))
         axes.set_title(f"{name}: {least} to {most}", loc="left", fontsize=11)
         axes.set(xlim=baseline, xlabel=_Q_LABEL, ylabel=name)
         axes.spines[["top", "right"]].set_visible(False)

@@ -8,7 +8,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from ...errors import DataError
 
 # Blue and vermilion of Okabe and Ito's palette stay apart under colour blindness.
-RECOVERED, OWN, GUIDE, INK = "#0072B2", "#D55E00", "#8c8c8c", "#333333"
+RECOVERED, OWN, GUIDE = "#0072B2", "#D55E00", "#8c8c8c"
 Range = tuple[float, float]
 
 
@@ -25,17 +25,14 @@ class Plot(Figure):
         return picture.getvalue()
 
 
-def check_estimate(estimate: object) -> None:
-    # Imported on use, since the curves need no pandas.
-    from ...estimation.results.values import Estimate
-
-    if not isinstance(estimate, Estimate):
-        raise DataError(f"Expected the result of estimate(), not {type(estimate).__name__}.")
+def require_result(found: object, kind: type, function: str) -> None:
+    if not isinstance(found, kind):
+        raise DataError(f"Expected the result of {function}(), not {type(found).__name__}.")
 
 
-def plain_number(value: float, form: str = ".3g") -> str:
+def short_number(value: float) -> str:
     if abs(value) >= 1e12:
         return "∞" if value > 0 else "−∞"
     if abs(value) <= 1e-12:
         return "0"
-    return (f"{value:,.0f}" if abs(value) >= 99.95 else format(value, form)).replace("-", "−")
+    return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}").replace("-", "−")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ...errors import DataError
-from .figure import GUIDE, INK, OWN, RECOVERED, Plot, Range, check_estimate, plain_number
-
-if TYPE_CHECKING:
-    from ...estimation.results.parts import Measure, Stratum
-    from ...estimation.results.values import Estimate
+from ...estimation.results.parts import MEASURE_LABELS, Measure, Stratum
+from ...estimation.results.tables import measure_cell
+from ...estimation.results.values import Estimate
+from ...estimation.results.wording import coding_in_words
+from ..styles import INK
+from .figure import GUIDE, OWN, RECOVERED, Plot, Range, require_result
 
 _CONTRASTS = ("odds_ratio", "risk_ratio", "risk_difference", "mean_difference")
 _MOST_STRATA = 40
@@ -24,12 +25,12 @@ _MOST_STRATA = 40
 @dataclass(frozen=True)
 class _Row:
     label: str
-    measures: Mapping[str, "Measure"]
+    measures: Mapping[str, Measure]
     colour: str
     marker: str
 
 
-def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
+def plot_forest(estimate: Estimate, measure: str | None = None) -> Figure:
     """The crude estimate against the recovered one, with any strata between them.
 
     There is a panel for each contrast, or only for `measure`, such as "risk_difference". A bar
@@ -45,11 +46,10 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
     >>> len(sb.plot_forest(found).axes)
     1
     """
-    from ...estimation.results.parts import MEASURE_LABELS
-
-    check_estimate(estimate)
+    require_result(estimate, Estimate, "estimate")
     rows = list(_rows(estimate))
-    present = [n for n in MEASURE_LABELS if any(n in r.measures for r in rows if r.marker != "o")]
+    recovered = rows[bool(estimate.crude) :]
+    present = [name for name in MEASURE_LABELS if any(name in row.measures for row in recovered)]
     if measure is not None and measure not in present:
         raise DataError(f"The estimate has no {measure!r}. It has {', '.join(present)}.")
     names = [measure] if measure else [name for name in present if name in _CONTRASTS]
@@ -58,7 +58,9 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
         names.remove("odds_ratio")
     width = 0.6 + 0.075 * max(len(row.label) for row in rows) + 4.3 * len(names)
     figure = Plot(max(width, 7), 1.3 + 0.34 * len(rows))
-    figure.suptitle(_title(estimate), fontsize=11, parse_math=False, usetex=False)
+    case = f", for {outcome.column} = {outcome.level}" if (outcome := estimate.outcome) else ""
+    title = f"{estimate.quantity}: {coding_in_words(estimate.exposure)}{case}"
+    figure.suptitle(title, fontsize=11, parse_math=False, usetex=False)
     for place, name in enumerate(names):
         axes = figure.add_subplot(1, len(names), place + 1)
         _forest_panel(axes, rows, name)
@@ -70,26 +72,14 @@ def plot_forest(estimate: "Estimate", measure: str | None = None) -> Figure:
     return figure
 
 
-def _title(estimate: "Estimate") -> str:
-    exposure, outcome = estimate.exposure, estimate.outcome
-    if exposure.per_unit:
-        contrast = f"per unit of {exposure.column}"
-    elif exposure.level is None:
-        contrast = f"each level of {exposure.column} against {exposure.reference}"
-    else:
-        contrast = f"{exposure.column} = {exposure.level} against {exposure.reference}"
-    case = f", for {outcome.column} = {outcome.level}" if outcome else ""
-    return f"{estimate.quantity}: {contrast}{case}"
-
-
-def _strata(estimate: "Estimate") -> "tuple[Stratum, ...]":
+def _strata(estimate: Estimate) -> tuple[Stratum, ...]:
     # A matched set is too small for its own odds ratio to mean anything.
     return (
         estimate.by_level or estimate.by_given or (() if estimate.matched_on else estimate.strata)
     )
 
 
-def _rows(estimate: "Estimate") -> Iterator[_Row]:
+def _rows(estimate: Estimate) -> Iterator[_Row]:
     if estimate.crude:
         yield _Row("Crude", estimate.crude, OWN, "o")
     strata = _strata(estimate)
@@ -112,8 +102,9 @@ def _forest_panel(axes: Axes, rows: list[_Row], name: str) -> None:
     left, right = _scale(axes, numbers, is_ratio)
     for height, (row, measure) in enumerate(zip(rows, measures, strict=True)):
         style: dict[str, Any] = {"color": row.colour, "clip_on": False}
+        written = measure_cell(row.measures, name) or "not given"
         beside = axes.get_yaxis_transform()
-        axes.text(1.04, height, _written(measure), transform=beside, va="center", size=9, **style)
+        axes.text(1.04, height, written, transform=beside, va="center", size=9, **style)
         if measure is None:
             continue
         if measure.low is not None and measure.high is not None:
@@ -152,13 +143,3 @@ def _scale(axes: Axes, numbers: list[float], is_ratio: bool) -> Range:
         low, high = math.exp(low), math.exp(high)
     axes.set_xlim(low, high)
     return low, high
-
-
-def _written(measure: "Measure | None") -> str:
-    if measure is None:
-        return "not given"
-    value = "undefined" if measure.value is None else plain_number(measure.value, "#.3g")
-    if measure.low is None or measure.high is None:
-        return value
-    interval = " to ".join(plain_number(end, "#.3g") for end in (measure.low, measure.high))
-    return interval if measure.value is None else f"{value} ({interval})"

@@ -1,20 +1,17 @@
 """How far the groups that weighting compares hold the same kinds of people."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from ...errors import DataError
-from .figure import INK, OWN, RECOVERED, Plot, check_estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ...estimation.results.values import Estimate
+from ...estimation.results.values import Estimate
+from ..styles import INK
+from .figure import OWN, RECOVERED, Plot, require_result
 
 _BINS = 40
 _MOST_PANELS_ACROSS = 2
@@ -24,7 +21,7 @@ _PANELS: dict[str, tuple[str, str, tuple[str, ...]]] = {
 }
 
 
-def plot_overlap(estimate: "Estimate") -> Figure:
+def plot_overlap(estimate: Estimate) -> Figure:
     """Mirrored histograms of the chances behind an estimate's weights, before weighting.
 
     One panel sets the exposed against the unexposed, and one the sample against the population.
@@ -40,7 +37,7 @@ def plot_overlap(estimate: "Estimate") -> Figure:
     >>> plot_overlap(found).axes[0].get_xlabel()
     'Chance of being exposed'
     """
-    check_estimate(estimate)
+    require_result(estimate, Estimate, "estimate")
     if estimate.overlap is None or estimate.overlap.empty:
         raise DataError(
             f"This estimate ({estimate.method}) fits no chances, so it has no overlap to plot."
@@ -58,9 +55,7 @@ def plot_overlap(estimate: "Estimate") -> Figure:
     return figure
 
 
-def _panel(
-    axes: Axes, rows: "pd.DataFrame", title: str, label: str, groups: tuple[str, ...]
-) -> None:
+def _panel(axes: Axes, rows: pd.DataFrame, title: str, label: str, groups: tuple[str, ...]) -> None:
     # A small sample of a large population has only tiny chances.
     top = 1 if rows.chance.max() > 0.25 else 1.05 * rows.chance.max()
     edges = np.linspace(0, top, _BINS + 1)

@@ -3,26 +3,25 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from ...data.cells import describe
 from ...errors import DataError, InputError
-from .figure import GUIDE, INK, OWN, RECOVERED, Plot, plain_number
-
-if TYPE_CHECKING:
-    from ...estimation.results.parts import Measure
-    from ...estimation.sensitivity.values import BoundedStratum, Sensitivity
+from ...estimation.results.parts import MEASURE_LABELS, Measure
+from ...estimation.sensitivity.values import BoundedStratum, Sensitivity
+from ..styles import INK
+from .figure import GUIDE, OWN, RECOVERED, Plot, require_result, short_number
 
 _POINTS = 41
 _MOST_PANELS = 24
 _LARGEST_DEFAULT = 100
 
 
-def plot_sensitivity(found: "Sensitivity", largest: float | None = None) -> Figure:
+def plot_sensitivity(found: Sensitivity, largest: float | None = None) -> Figure:
     """The bounds of `found.measure` and their confidence limits, as Γ grows in both arms.
 
     largest: the Γ at which the axis ends; by default past the tipping point.
@@ -36,19 +35,13 @@ def plot_sensitivity(found: "Sensitivity", largest: float | None = None) -> Figu
     >>> sb.plot_sensitivity(found).axes[0].get_ylabel()
     'Risk ratio'
     """
-    # Imported on use, since the curves need no pandas.
-    from ...data.cells import describe
-    from ...estimation.results.parts import MEASURE_LABELS
-    from ...estimation.sensitivity.values import Sensitivity
-
-    if not isinstance(found, Sensitivity):
-        raise DataError(f"Expected the result of sensitivity(), not {type(found).__name__}.")
+    require_result(found, Sensitivity, "sensitivity")
     if (count := len(found.findings)) > _MOST_PANELS:
         raise DataError(f"{count:,} strata are too many to plot: the limit is {_MOST_PANELS}.")
     if largest is None:
         marks = [each.tipping_point for each in found.findings]
         marks += [high for _, high in found.gamma.values()]
-        largest = 1.5 * max([2, *(mark for mark in marks if mark <= _LARGEST_DEFAULT)])
+        largest = 1.5 * max([2, *(mark for mark in marks if mark and mark <= _LARGEST_DEFAULT)])
     if not isinstance(largest, Real) or not 1 < largest < math.inf:
         raise InputError(f"The largest Γ is a finite number above 1, not {largest!r}.")
     columns = min(count, 3)
@@ -65,7 +58,7 @@ def plot_sensitivity(found: "Sensitivity", largest: float | None = None) -> Figu
     return figure
 
 
-def _panel(axes: Axes, found: "Sensitivity", stratum: "BoundedStratum", largest: float) -> None:
+def _panel(axes: Axes, found: Sensitivity, stratum: BoundedStratum, largest: float) -> None:
     name, bounder = found.measure, stratum.bounder
     gammas = np.geomspace(1, largest, _POINTS)
     bands = {"Bounds": _ends(name, [bounder.bounds([name], gamma) for gamma in gammas])}
@@ -96,7 +89,7 @@ def _panel(axes: Axes, found: "Sensitivity", stratum: "BoundedStratum", largest:
         if gamma is not None and 1 < gamma <= largest:
             axes.plot(gamma, found.null, "o", color=OWN, markerfacecolor=fill)
             axes.annotate(
-                f"Γ = {plain_number(gamma)}",
+                f"Γ = {short_number(gamma)}",
                 (gamma, found.null),
                 (0, rise),
                 ha="center" if gamma > largest**0.1 else "left",
@@ -109,11 +102,11 @@ def _panel(axes: Axes, found: "Sensitivity", stratum: "BoundedStratum", largest:
     for axis, span in spans:
         steps = (1, 1.5, 2, 3, 5, 7) if span < 12 else (1, 2, 5) if span < 2000 else (1,)
         axis.set_major_locator(LogLocator(subs=steps))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: plain_number(value)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(color=GUIDE, alpha=0.2)
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _ends(name: str, found: Sequence[Mapping[str, "Measure"]]) -> np.ndarray:
+def _ends(name: str, found: Sequence[Mapping[str, Measure]]) -> np.ndarray:
     return np.array([[each[name].low, each[name].high] for each in found], float).T

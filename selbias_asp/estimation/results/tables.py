@@ -26,7 +26,10 @@ def summary_table(
     names = [name for name in MEASURE_LABELS if any(name in side for side in sides.values())]
     return Table(
         ["", *(title + _interval(confidence, side) for title, side in sides.items())],
-        [[MEASURE_LABELS[n] + suffix, *(_cell(side, n) for side in sides.values())] for n in names],
+        [
+            [MEASURE_LABELS[n] + suffix, *(measure_cell(side, n) for side in sides.values())]
+            for n in names
+        ],
     )
 
 
@@ -55,7 +58,7 @@ def stratum_table(strata: Sequence[Stratum], confidence: float, is_titled: bool)
             a, b, c, d = stratum.table
             sizes = [f"{people(a)} of {people(a + c)}", f"{people(b)} of {people(b + d)}"]
         levels = (printable(level) for _, level in stratum.levels)
-        rows.append([*levels, *sizes, *(_cell(stratum.measures, name) for name in names)])
+        rows.append([*levels, *sizes, *(measure_cell(stratum.measures, name) for name in names)])
     counts = ["Cases exposed", "Non-cases exposed"] if first.table else ["People"]
     yield Table([*map(shown, columns), *counts, *(MEASURE_LABELS[name] for name in names)], rows)
     if len(strata) > MOST_ROWS_SHOWN:
@@ -67,7 +70,9 @@ def level_table(coding: Coding, levels: Sequence[Stratum], confidence: float) ->
     rows = [[printable(str(coding.reference)), *map(people, first[2:]), "1 (the reference)"]]
     for level in levels:
         counts = map(people, (level.table or ())[:2])
-        rows.append([printable(level.levels[0][1]), *counts, _cell(level.measures, "odds_ratio")])
+        rows.append(
+            [printable(level.levels[0][1]), *counts, measure_cell(level.measures, "odds_ratio")]
+        )
     title = f"Odds ratio{_interval(confidence, *(level.measures for level in levels))}"
     if first:
         return Table([shown(coding.column), "Cases", "Non-cases", title], rows)
@@ -79,7 +84,7 @@ def _interval(confidence: float, *parts: Mapping[str, Measure]) -> str:
     return f" ({100 * confidence:g}% interval)" if has_any else ""
 
 
-def _cell(measures: Mapping[str, Measure], name: str) -> str:
+def measure_cell(measures: Mapping[str, Measure], name: str) -> str:
     if name not in measures:
         return ""
     measure = measures[name]
