@@ -7,15 +7,24 @@ from dataclasses import replace
 from itertools import chain
 
 from ..text.names import joined
-from .notation import TEXT
-from .tree import Expression, OddsRatioOf, Probability, Product, Ratio, Sum
+from .tree import (
+    Expression,
+    Nodes,
+    NodeSet,
+    OddsRatioOf,
+    Probability,
+    Product,
+    Ratio,
+    Sum,
+    free_names,
+    operands,
+    subexpressions,
+)
 
 _LETTERS = "ZWVUCLKGH"
 _SHORTEST_NAMED = 15
 """In characters. A shorter set is easier to read where it stands."""
 _FEWEST_IF_ALSO_ALONE = 4
-
-Nodes = tuple[str, ...]
 
 
 def long_sets(sides: Sequence[Expression], reserved: Collection[str]) -> dict[str, Nodes]:
@@ -25,7 +34,7 @@ def long_sets(sides: Sequence[Expression], reserved: Collection[str]) -> dict[st
     A member may also stand alone in a probability, unless it would need a prime there.
     """
     whole = Product(tuple(sides))
-    may_stand_alone = TEXT.prime not in TEXT.expression(whole)
+    may_stand_alone = not _hides_a_name(whole, free_names(whole))
     places = defaultdict(list)
     for place, names in enumerate(_lists(whole, may_stand_alone)):
         for name in names:
@@ -75,22 +84,23 @@ def abbreviated(node: Expression, sets: Mapping[str, Nodes]) -> Expression:
     return visit(node)
 
 
+def _hides_a_name(node: Expression, in_scope: NodeSet) -> bool:
+    """Whether a sum binds a name that is already in use there, which then needs a prime."""
+    bound = node.over if isinstance(node, Sum) else ()
+    inner = (_hides_a_name(part, in_scope.union(bound)) for part in operands(node))
+    return not in_scope.isdisjoint(bound) or any(inner)
+
+
 def _lists(node: Expression, skips_lone: bool) -> Iterator[Nodes]:
-    match node:
-        case Probability(of, given, _, do, passed):
-            yield from (names for names in (of, do, given) if len(names) > 1 or not skips_lone)
-            yield from zip(passed)
-        case Sum(over, body):
-            yield over
-            yield from _lists(body, skips_lone)
-        case Product(factors):
-            for factor in factors:
-                yield from _lists(factor, skips_lone)
-        case Ratio(above, below):
-            yield from _lists(Product((above, below)), skips_lone)
-        case OddsRatioOf(y, x, risk):
-            yield from ((y,), (x,))
-            yield from _lists(risk, skips_lone)
+    for part in subexpressions(node):
+        match part:
+            case Probability(of, given, _, do, passed):
+                yield from (names for names in (of, do, given) if len(names) > 1 or not skips_lone)
+                yield from zip(passed)
+            case Sum(over):
+                yield over
+            case OddsRatioOf(y, x):
+                yield from ((y,), (x,))
 
 
 def _free_letter(names: Iterable[str]) -> str:

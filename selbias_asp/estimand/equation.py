@@ -5,10 +5,10 @@ from typing import Any
 
 from ..text.outline import Formula, Outline
 from ..text.renderer import Printable
-from .abbreviation import Nodes, abbreviated, long_sets
+from .abbreviation import abbreviated, long_sets
 from .folding import LINE, breakable, folded, width
 from .notation import LATEX, TEXT, Notation
-from .tree import Expression
+from .tree import Expression, Nodes
 
 _LONGEST_IN_FULL = 84
 """In characters: what fits beside its label on a line of a report."""

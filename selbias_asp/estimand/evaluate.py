@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ..errors import DataError
 from ..text.names import listed, shown
 from .notation import TEXT
-from .sparse import Array, Factor, eliminated, product, scope
+from .sparse import Array, Factor, eliminated, join_all, scope
 from .tree import Expression, OddsRatioOf, Probability, Product, Ratio, Source, Sum, free_names
 
 Cell = Mapping[str, Any]
@@ -153,7 +153,7 @@ class Evaluator:
                 joint = self._matching(held, of, fixed).margin(free_names(node).difference(fixed))
                 return joint / totals
             case Product():
-                return product(self._factors(node, fixed, weights))
+                return join_all(self._factors(node, fixed, weights))
             case Sum(over, body):
                 inner = {name: level for name, level in fixed.items() if name not in over}
                 hidden: dict[Hashable, Hashable] = {name: object() for name in over}
@@ -163,7 +163,7 @@ class Evaluator:
                 ]
                 factors = self._factors(body, inner, outer)
                 factors += [self._every(name) for name in over if name not in scope(factors)]
-                return product(eliminated(factors, over))
+                return join_all(eliminated(factors, over))
             case Ratio(numerator, denominator):
                 above = self._factor(numerator, fixed, weights)
                 return self._quotient(node, above, denominator, fixed, weights)
@@ -177,7 +177,7 @@ class Evaluator:
                 for level in (x, y):
                     ratio = self._quotient(node, ratio, risk, {**fixed, **level}, weights)
                 ends = [self._every(name) for name in (outcome, exposure) if name not in fixed]
-                return product([ratio, *ends])
+                return join_all([ratio, *ends])
 
     def _factors(self, node: Expression, fixed: Cell, weights: list[Factor]) -> list[Factor]:
         """The factors of a product. One with an empty cell waits: another may be zero there."""
@@ -214,8 +214,8 @@ class Evaluator:
         for factor in needed:
             linked = [other for other in apart if other.codes.keys() & factor.codes.keys()]
             apart = [other for other in apart if other not in linked]
-            apart.append(product([factor, *linked]))
-        found = product([Factor(divisor.codes, np.ones(len(divisor))), *apart])
+            apart.append(join_all([factor, *linked]))
+        found = join_all([Factor(divisor.codes, np.ones(len(divisor))), *apart])
         if count := math.prod(map(len, apart)) - len(found):
             seen = {frozenset(cell.items()) for cell in self._cells(found)}
             cells = (

@@ -7,9 +7,7 @@ from functools import cached_property
 from itertools import permutations
 from typing import Any, Protocol
 
-from .tree import Expression, Probability, Ratio, Source, summed
-
-Variables = frozenset[str]
+from .tree import Expression, NodeSet, Probability, Ratio, Source, summed
 
 
 @dataclass(frozen=True)
@@ -17,11 +15,11 @@ class Chance:
     """P(of | given) in a source."""
 
     source: Source
-    of: Variables
-    given: Variables
+    of: NodeSet
+    given: NodeSet
 
     @cached_property
-    def names(self) -> Variables:
+    def names(self) -> NodeSet:
         return self.of | self.given
 
 
@@ -29,11 +27,11 @@ class Chance:
 class Total:
     """The body summed over `over`, which hides any outer use of those names."""
 
-    over: Variables
+    over: NodeSet
     body: "Powers"
 
     @cached_property
-    def names(self) -> Variables:
+    def names(self) -> NodeSet:
         return names_of(self.body) - self.over
 
 
@@ -47,12 +45,12 @@ class Independences(Protocol):
 
     def ordered(self, nodes: Iterable[str]) -> list[str]: ...
 
-    def boundary(self, source: Source, of: Variables, given: Variables) -> Variables: ...
+    def boundary(self, source: Source, of: NodeSet, given: NodeSet) -> NodeSet: ...
 
-    def depends_on(self, source: Source, of: Variables, given: Variables) -> Variables: ...
+    def depends_on(self, source: Source, of: NodeSet, given: NodeSet) -> NodeSet: ...
 
 
-def names_of(formula: Powers) -> Variables:
+def names_of(formula: Powers) -> NodeSet:
     """The free variables."""
     return frozenset().union(*(factor.names for factor, _ in formula))
 
@@ -62,11 +60,16 @@ def chances_in(formula: Powers) -> Iterator[Chance]:
         yield from [factor] if isinstance(factor, Chance) else chances_in(factor.body)
 
 
+def involving(names: NodeSet, formula: Powers) -> Powers:
+    """The factors that are functions of all these variables."""
+    return frozenset(item for item in formula if names <= item[0].names)
+
+
 def alone(factor: Chance | Total) -> Powers:
     return frozenset([(factor, 1)])
 
 
-def times(*formulas: Powers, over: Powers = UNITY) -> Powers:
+def multiplied(*formulas: Powers, over: Powers = UNITY) -> Powers:
     powers: Counter[Chance | Total] = Counter()
     for formula in formulas:
         powers.update(dict(formula))
@@ -80,7 +83,7 @@ class Simplifier:
     def __init__(self, graph: Independences) -> None:
         self.graph = graph
 
-    def chance(self, source: Source, of: Variables, given: Variables = frozenset()) -> Powers:
+    def chance(self, source: Source, of: NodeSet, given: NodeSet = frozenset()) -> Powers:
         """P(of | given), less the conditions that make no difference."""
         return alone(Chance(source, of, self.graph.boundary(source, of, given))) if of else UNITY
 
@@ -90,18 +93,18 @@ class Simplifier:
         while len(left) != before:
             before = len(left)
             for name in reversed(self.graph.ordered(left)):
-                bound = frozenset(item for item in formula if name in item[0].names)
+                bound = involving(frozenset([name]), formula)
                 if (shorter := self._summed_out(name, bound)) is not None:
-                    formula = times(formula - bound, shorter)
+                    formula = multiplied(formula - bound, shorter)
                     left.remove(name)
         while left:
             group, bound = _bound_together(min(left), left, formula)
-            formula = times(formula - bound, alone(Total(group, bound)))
+            formula = multiplied(formula - bound, alone(Total(group, bound)))
             left -= group
         return formula
 
-    def normalised(self, of: Variables, formula: Powers) -> Powers:
-        return times(formula, over=self.total(of, formula))
+    def normalised(self, of: NodeSet, formula: Powers) -> Powers:
+        return multiplied(formula, over=self.total(of, formula))
 
     def replaced(self, formula: Powers, new: Callable[[Chance], Powers]) -> Powers:
         """The formula with each probability replaced by an equal formula."""
@@ -112,11 +115,11 @@ class Simplifier:
             else:
                 part = self.total(factor.over, self.replaced(factor.body, new))
             parts.append(frozenset((inner, times_over * power) for inner, times_over in part))
-        return times(*parts)
+        return multiplied(*parts)
 
     def tidy(self, formula: Powers) -> Powers:
         """P(a | b, c) P(b | c) = P(a, b | c), and P(a, b | c) / P(b | c) = P(a | b, c)."""
-        formula = times(*(frozenset([(self._tidy_inside(f), power)]) for f, power in formula))
+        formula = multiplied(*(frozenset([(self._tidy_inside(f), power)]) for f, power in formula))
         while (shorter := self._two_as_one(formula)) is not None:
             formula = shorter
         return formula
@@ -155,7 +158,7 @@ class Simplifier:
             else:
                 continue
             rest = formula - {(first, power), (second, other_power)}
-            return times(rest, frozenset([(one, power)]))
+            return multiplied(rest, frozenset([(one, power)]))
         return None
 
     def _summed_out(self, name: str, bound: Powers) -> Powers | None:
@@ -185,7 +188,7 @@ class Simplifier:
             known |= link.of
         return Chance(source, of, given)
 
-    def _follows(self, chance: Chance, source: Source, known: Variables) -> bool:
+    def _follows(self, chance: Chance, source: Source, known: NodeSet) -> bool:
         """Whether the probability is P(of | known)."""
         if chance.source is not source or not chance.given <= known or chance.of & known:
             return False
@@ -203,7 +206,7 @@ class Simplifier:
         return 1, sorted(factor.over), inner
 
 
-def _bound_together(name: str, over: set[str], formula: Powers) -> tuple[Variables, Powers]:
+def _bound_together(name: str, over: set[str], formula: Powers) -> tuple[NodeSet, Powers]:
     """The summed variables that factors tie to `name`, and those factors."""
     group = frozenset([name])
     while True:

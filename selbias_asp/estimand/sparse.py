@@ -87,7 +87,7 @@ def _keys(names: Iterable[Hashable], *factors: Factor) -> list[Array]:
     return np.split(keys, ends[:-1])
 
 
-def product(factors: Sequence[Factor]) -> Factor:
+def join_all(factors: Sequence[Factor]) -> Factor:
     """The join, from the widest factor on, always by the one that adds the fewest variables."""
     joined, *rest = sorted(factors, key=lambda factor: -len(factor.codes))
     while rest:
@@ -102,7 +102,7 @@ def eliminated(factors: list[Factor], names: Iterable[Hashable]) -> list[Factor]
     left = list(names)
     while left:
         name = min(left, key=lambda name: len(scope(f for f in factors if name in f.codes)))
-        joined = product([factor for factor in factors if name in factor.codes])
+        joined = join_all([factor for factor in factors if name in factor.codes])
         factors = [factor for factor in factors if name not in factor.codes]
         elsewhere = scope(factors)
         done = {name for name in left if name in joined.codes and name not in elsewhere}

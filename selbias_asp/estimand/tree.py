@@ -1,8 +1,11 @@
 """Formulas as frozen trees."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+
+Nodes = tuple[str, ...]
+NodeSet = frozenset[str]
 
 
 class Source(StrEnum):
@@ -65,32 +68,40 @@ ONE = Product(())
 """The constant 1, as the product of nothing."""
 
 
-def free_names(node: Expression) -> frozenset[str]:
+def operands(node: Expression) -> tuple[Expression, ...]:
+    match node:
+        case Probability():
+            return ()
+        case Sum(_, body) | OddsRatioOf(_, _, body):
+            return (body,)
+        case Product(factors):
+            return factors
+        case Ratio(numerator, denominator):
+            return numerator, denominator
+
+
+def subexpressions(node: Expression) -> Iterator[Expression]:
+    """The expression and all its parts, in the order of writing."""
+    yield node
+    for operand in operands(node):
+        yield from subexpressions(operand)
+
+
+def probabilities(node: Expression) -> list[Probability]:
+    """Every probability that the expression reads."""
+    return [part for part in subexpressions(node) if isinstance(part, Probability)]
+
+
+def free_names(node: Expression) -> NodeSet:
     """The variables that the expression is a function of."""
     match node:
         case Probability(of, given, _, do):
             return frozenset(of + given + do)
         case Sum(over, body):
             return free_names(body).difference(over)
-        case Product(factors):
-            return frozenset().union(*map(free_names, factors))
-        case Ratio(numerator, denominator):
-            return free_names(numerator) | free_names(denominator)
         case OddsRatioOf(outcome, exposure, risk):
             return free_names(risk) | {outcome, exposure}
-
-
-def probabilities(node: Expression) -> list[Probability]:
-    """Every probability that the expression reads."""
-    match node:
-        case Probability():
-            return [node]
-        case Sum(_, body) | OddsRatioOf(_, _, body):
-            return probabilities(body)
-        case Product(factors):
-            return [term for factor in factors for term in probabilities(factor)]
-        case Ratio(numerator, denominator):
-            return probabilities(numerator) + probabilities(denominator)
+    return frozenset().union(*map(free_names, operands(node)))
 
 
 def summed(over: Iterable[str], *factors: Expression) -> Expression:

@@ -23,7 +23,7 @@ _MOST_NAMES = 12
 
 Chances = tuple[tuple[Fraction, ...], ...]
 """A node's distribution, in a row for each value of its parents, the last varying fastest."""
-Pair = tuple[Fraction, Fraction]
+FractionPair = tuple[Fraction, Fraction]
 
 
 def stored_causes(graph: SelectionGraph) -> dict[str, Edge]:
@@ -58,7 +58,7 @@ class Twins:
         """A claim about a problem, with the sample and the declared table as its data."""
         x, y, given = problem.exposure, problem.outcome, problem.given
         graph = problem.graph.replace(exposure=x, outcome=y, adjusted=())
-        measured = tuple(sorted(problem.covariates.union(x, y, given)))
+        measured = tuple(sorted(problem.tabulable.union(y)))
         external = problem.external or ()
         return Twins(graph, problem.target, given, measured, external, parents, models)
 
@@ -89,10 +89,10 @@ class Certificate(Twins, Printable):
     (Fraction(3, 1), Fraction(1, 3))
     """
 
-    risks: tuple[Pair, Pair]
+    risks: tuple[FractionPair, FractionPair]
 
     @property
-    def values(self) -> Pair:
+    def values(self) -> FractionPair:
         """The target in each model, with exposures, outcomes and given covariates at 1."""
         first, second = (target_value(self.target, risks) for risks in self.risks)
         return first, second
@@ -171,7 +171,7 @@ class Certificate(Twins, Printable):
             yield ("so the odds ratio", *map(_number, self.values))
 
 
-def target_value(target: Target, risks: Pair) -> Fraction:
+def target_value(target: Target, risks: FractionPair) -> Fraction:
     """The odds ratio, or the risk of the exposed."""
     unexposed, exposed = risks
     if target.is_odds_ratio:

@@ -39,8 +39,7 @@ def schedule_of(problem: Problem) -> Schedule:
         waves = (problem.selected,) if problem.selected else ()
         return Schedule(waves, (frozenset(problem.external),) * len(waves))
     waves = tuple((node,) for node in in_time(problem.graph, problem.selected))
-    anything = problem.covariates.union(problem.exposure, problem.given)
-    return Schedule(waves, (anything,) * len(waves))
+    return Schedule(waves, (problem.tabulable,) * len(waves))
 
 
 def decision_orders(problem: Problem) -> list[Order]:

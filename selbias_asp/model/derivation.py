@@ -5,14 +5,12 @@ Its sets may hold latent nodes and the graph's `hidden_causes`.
 
 from dataclasses import dataclass
 
-from ..estimand import Source
+from ..estimand import NodeSet, Source
 from .query import Problem
-
-NodeSet = frozenset[str]
 
 
 @dataclass(frozen=True)
-class Shrinking:
+class Isolation:
     """How a source gives one district's c-factor.
 
     chain: all that the source has, some of its districts, an ancestral set within those, and so
@@ -36,7 +34,7 @@ class Factorisation:
 
     asked: NodeSet
     held: NodeSet
-    parts: tuple[Shrinking, ...]
+    parts: tuple[Isolation, ...]
     by_ratio: bool = False
 
     @property

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any, ClassVar, Self
 
 from ..errors import QueryError
+from ..estimand import Nodes
 from ..text.messages import option
 from ..text.names import Names, as_names, listed, require_known, shown
 from ..text.plain import plain
@@ -171,6 +172,21 @@ class Problem:
     @property
     def selected(self) -> tuple[str, ...]:
         return self.graph.selected
+
+    @property
+    def asked(self) -> tuple[Target, Nodes, Nodes, Nodes]:
+        """What is asked, whatever the data."""
+        return self.target, self.exposure, self.outcome, self.given
+
+    @property
+    def tabulable(self) -> frozenset[str]:
+        """What a further table may hold: all that is measured but the outcome."""
+        return self.covariates.union(self.exposure, self.given)
+
+    @property
+    def declared(self) -> "Problem":
+        """With only the table that is in hand."""
+        return replace(self, external=self.external or ())
 
     @property
     def fitting_targets(self) -> list[Target]:

@@ -1,15 +1,12 @@
 """Recovery by c-factors without the rules, in polynomial time. A failure proves nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from ..deadline import Deadline
-from ..estimand import Source
-from ..model.derivation import Derivation, Factorisation, NodeSet, Shrinking
+from ..estimand import NodeSet, Source
+from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem, Target
-from .dag import Dag
-from .districts import NOTHING, FactorGraph
+from .districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
-SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
 # Choosing a split visits every node once for each variable of the table.
 _MOST_VISITS_FOR_A_SPLIT = 2_000
 
@@ -79,66 +76,15 @@ def restatements(graph: FactorGraph) -> Iterator[Iterator[Problem]]:
         district
         for district in graph.districts(needed, graph.measured)
         if district & graph.before_selection
-        or not _shrink(graph, district, SAMPLE, NOTHING, graph.before_selection)
+        or not _isolated(graph, district, SAMPLE, NOTHING, graph.before_selection)
     ]
     groups = filter(None, [needed.difference(*hard), *reversed(hard)])
     yield (effect(group, group & graph.measured) for group in groups)
 
 
-class Pruner:
-    """Drops from derivations what they can spare, until it has no tries left.
-
-    It drops blocks, the farthest from selection and from the question first. What it had no tries
-    for stays, so a derivation is sound wherever it stops.
-    """
-
-    def __init__(self, dag: Dag, deadline: Deadline, tries: int) -> None:
-        self.dag, self.deadline, self.tries = dag, deadline, tries
-
-    def with_less_table(self, derivation: Derivation) -> Derivation:
-        def without(question: Problem, block: list[str]) -> Problem:
-            kept = set(question.external or ()).difference(block)
-            return question.replace(external=tuple(sorted(kept)))
-
-        graph = FactorGraph(derivation.question, self.dag)
-        return self._pruned(derivation, _farthest_first(graph, graph.table, graph.s), without)
-
-    def with_fewer_covariates(self, derivation: Derivation) -> Derivation:
-        def without(question: Problem, block: list[str]) -> Problem:
-            return question.replace(covariates=question.covariates.difference(block))
-
-        graph = FactorGraph(derivation.question, self.dag)
-        optional = (graph.problem.covariates & graph.nodes) - graph.table
-        blocks = _farthest_first(graph, optional, graph.x | graph.y)
-        return self._pruned(derivation, blocks, without)
-
-    def _pruned(
-        self, kept: Derivation, block: list[str], without: Callable[[Problem, list[str]], Problem]
-    ) -> Derivation:
-        if not block or self.tries <= 0:
-            return kept
-        self.deadline.check()
-        self.tries -= 1
-        if shorter := derive(FactorGraph(without(kept.question, block), self.dag)):
-            return shorter
-        if not (half := len(block) // 2):
-            return kept
-        return self._pruned(self._pruned(kept, block[:half], without), block[half:], without)
-
-
-def _farthest_first(graph: FactorGraph, nodes: NodeSet, ends: NodeSet) -> list[str]:
-    """By the length of the shortest directed path to one of `ends`."""
-    nearest_first = graph.ordered(ends)
-    reached = set(ends)
-    for node in nearest_first:
-        nearest_first += [parent for parent in graph.dag.parents[node] if parent not in reached]
-        reached.update(graph.dag.parents[node])
-    return graph.ordered(nodes - reached) + [n for n in reversed(nearest_first) if n in nodes]
-
-
-def _shrink(
+def _isolated(
     graph: FactorGraph, district: NodeSet, source: Source, divided: NodeSet, pinned: NodeSet
-) -> Shrinking | None:
+) -> Isolation | None:
     """Keep the ancestors, and then the district, until nothing else is left (Tian & Pearl 2002)."""
     seen, within = graph.seen[source], graph.district_around(district, divided, source)
     chain = [graph.undivided(divided), within]
@@ -148,7 +94,7 @@ def _shrink(
         if smaller == within:
             return None
         chain += [above, within := smaller]
-    return Shrinking(source, tuple(chain))
+    return Isolation(source, tuple(chain))
 
 
 def _factorise(
@@ -172,19 +118,19 @@ def _factorise(
         return None
     for district in graph.districts(left, graph.seen[SAMPLE]):
         if district & divided:
-            part = _shrink(graph, district, TABLE, NOTHING, NOTHING)
+            part = _isolated(graph, district, TABLE, NOTHING, NOTHING)
         else:
-            part = _shrink(graph, district, SAMPLE, divided, pinned)
+            part = _isolated(graph, district, SAMPLE, divided, pinned)
         if part is None:
             return None
         parts.append(part)
     return Factorisation(asked, held, tuple(parts), by_ratio)
 
 
-def _from_the_table(graph: FactorGraph, needed: NodeSet, summed: NodeSet) -> Iterator[Shrinking]:
+def _from_the_table(graph: FactorGraph, needed: NodeSet, summed: NodeSet) -> Iterator[Isolation]:
     for district in graph.districts(needed, graph.seen[TABLE]) if graph.table else ():
         is_seen = graph.family(district) - summed <= graph.seen[TABLE]
-        if is_seen and (part := _shrink(graph, district, TABLE, NOTHING, NOTHING)):
+        if is_seen and (part := _isolated(graph, district, TABLE, NOTHING, NOTHING)):
             yield part
 
 

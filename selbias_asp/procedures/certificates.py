@@ -10,7 +10,7 @@ from itertools import combinations, product
 from math import lcm, prod
 
 from ..errors import CertificateError, NotAProofError
-from ..model.certificate import Certificate, Pair, Twins, stored_causes, target_value
+from ..model.certificate import Certificate, FractionPair, Twins, stored_causes, target_value
 from ..model.query import Target
 from ..text.names import listed, shown
 from .dag import Dag
@@ -25,7 +25,7 @@ MOST_BITS = 20_000
 MOST_PRODUCTS = 5_000_000
 """Multiplications, a long one counting as several. This many take a few seconds."""
 
-Factor = tuple[Sequence[Hashable], Mapping[tuple[int, ...], int]]
+WholeFactor = tuple[Sequence[Hashable], Mapping[tuple[int, ...], int]]
 """Some variables, and a number for each of their joint values."""
 
 
@@ -110,7 +110,7 @@ class _WholeModels:
         pp, qq, pq = (self._overlap(pair, seen, fixed) for pair in ((0, 0), (1, 1), (0, 1)))
         return pq * pq == pp * qq
 
-    def risks(self, model: int, held: Sequence[str]) -> Pair:
+    def risks(self, model: int, held: Sequence[str]) -> FractionPair:
         """The chance that every outcome is 1, with `held` at 1 and the exposures at 0, and at 1."""
         graph, risks = self.twins.graph, []
         cut = graph.exposure if self.twins.target.is_causal else ()
@@ -128,7 +128,7 @@ class _WholeModels:
         cut: Collection[str] = (),
     ) -> int:
         """Σ over `shared` of the product of the models' P(shared, fixed), intervening on `cut`."""
-        factors: list[Factor] = []
+        factors: list[WholeFactor] = []
         values: dict[Hashable, Sequence[int]] = {}
         for copy, model in enumerate(models):
             variable = {node: node if node in shared else (node, copy) for node in self.levels}
@@ -141,7 +141,7 @@ class _WholeModels:
                     factors.append((family, self.tables[model][node]))
         return self._total(factors, values)
 
-    def _total(self, factors: list[Factor], values: Mapping[Hashable, Sequence[int]]) -> int:
+    def _total(self, factors: list[WholeFactor], values: Mapping[Hashable, Sequence[int]]) -> int:
         """The sum of the factors' product, taken one variable at a time, the cheapest first."""
         while around := _neighbourhoods(factors):
             cells = {v: prod(len(values[u]) for u in near) for v, near in around.items()}
@@ -159,7 +159,7 @@ class _WholeModels:
         return prod(table[()] for _, table in factors)
 
 
-def _neighbourhoods(factors: list[Factor]) -> dict[Hashable, set[Hashable]]:
+def _neighbourhoods(factors: list[WholeFactor]) -> dict[Hashable, set[Hashable]]:
     around: dict[Hashable, set[Hashable]] = {}
     for scope, _ in factors:
         for variable in scope:

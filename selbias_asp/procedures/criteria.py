@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from ..estimand import NodeSet
 from ..model.query import Problem, Target
 from .collapsing import first_uncollapsible, forward_procedure
 from .dag import Dag
@@ -62,8 +63,7 @@ class Criteria:
 
     @cached_property
     def on_causal_path(self) -> set[str]:
-        after = self.dag.descendants(self.x).difference(self.x)
-        return after & self.dag.ancestors(self.y, avoiding=self.x)
+        return self.descendants.difference(self.x) & self.dag.ancestors(self.y, avoiding=self.x)
 
     @cached_property
     def forbidden(self) -> set[str]:
@@ -83,15 +83,15 @@ class Criteria:
 
     @cached_property
     def table(self) -> frozenset[str]:
-        problem = self.problem
-        if problem.external is None:
-            return problem.covariates.union(self.x, problem.given)
-        return frozenset(problem.external)
+        external = self.problem.external
+        return self.problem.tabulable if external is None else frozenset(external)
 
     def carriers(self, jointly_with: Iterable[str]) -> frozenset[str]:
         """The covariates that the table offers together with these variables."""
         needed = set(jointly_with)
-        return (self.problem.covariates & self.table) - needed if needed <= self.table else _NONE
+        return (
+            (self.problem.covariates & self.table) - needed if needed <= self.table else NodeSet()
+        )
 
     @cached_property
     def candidates(self) -> frozenset[str]:
@@ -148,7 +148,7 @@ class Criteria:
             )
         if target is Target.CONDITIONAL:
             return self.conditioning_failure(given, members)
-        return self._adjustment_failure(members)
+        return _first_open(*self.adjustment_tests(members))
 
     def collapsing_failure(self, context: Iterable[str], z: frozenset[str]) -> Failure | None:
         context = frozenset(context)
@@ -158,18 +158,16 @@ class Criteria:
     def back_door_failure(self, context: Iterable[str]) -> Failure | None:
         if misplaced := self.descendants.intersection(context):
             return Misplaced(tuple(sorted(misplaced)))
-        return _unless_separated("back-door", self.back_door_graph, self.x, self.y, context)
+        held = frozenset(context)
+        return _first_open(Unseparated("back-door", self.back_door_graph, self.x, self.y, held))
 
     def conditioning_failure(self, context: Iterable[str], z: frozenset[str]) -> Failure | None:
         held = frozenset([*self.x, *context])
         t = self.carriers(held) & self.dag.ancestors([*z, *self.s, *held])
-        return _unless_separated("screen", self.dag, self.y, self.s, held | z) or _unless_separated(
-            "carry", self.dag, sorted(z - t), self.s, held | t
+        return _first_open(
+            Unseparated("screen", self.dag, self.y, self.s, held | z),
+            Unseparated("carry", self.dag, tuple(sorted(z - t)), self.s, held | t),
         )
-
-    def _adjustment_failure(self, z: frozenset[str]) -> Failure | None:
-        tests = self.adjustment_tests(z)
-        return next((t for t in tests if not t.dag.separated(t.left, t.right, t.held)), None)
 
     def adjustment_tests(self, z: frozenset[str]) -> tuple[Unseparated, Unseparated]:
         """The two ways in which a set for the effect could leave a path open."""
@@ -181,11 +179,5 @@ class Criteria:
         )
 
 
-_NONE = frozenset[str]()
-
-
-def _unless_separated(
-    test: Test, dag: Dag, left: Iterable[str], right: tuple[str, ...], held: Iterable[str]
-) -> Unseparated | None:
-    failure = Unseparated(test, dag, tuple(left), right, frozenset(held))
-    return None if dag.separated(failure.left, right, failure.held) else failure
+def _first_open(*tests: Unseparated) -> Unseparated | None:
+    return next((t for t in tests if not t.dag.separated(t.left, t.right, t.held)), None)

@@ -1,6 +1,6 @@
 """Ancestry and d-separation in linear time."""
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from itertools import chain
@@ -36,6 +36,11 @@ class Dag:
         for head in {head for _, head in gone}:
             cut.parents[head] = [tail for tail in self.parents[head] if (tail, head) not in gone]
         return cut
+
+    def cut_at(self, into: Iterable[str], out_of: Iterable[str]) -> "Dag":
+        entering = [(parent, node) for node in into for parent in self.parents[node]]
+        leaving = [(node, child) for node in out_of for child in self.children[node]]
+        return self.without_arrows(entering + leaving)
 
     def ancestors(self, nodes: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
         """The nodes and their ancestors, by paths that do not enter `avoiding`."""
@@ -97,6 +102,18 @@ class Dag:
                 return None
             separator &= reached
         return separator
+
+
+def distances(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> dict[str, int]:
+    """The fewest steps to each node that can be reached, the nearest first."""
+    found = dict.fromkeys(starts, 0)
+    queue = list(found)
+    for node in queue:
+        for other in step(node):
+            if other not in found:
+                found[other] = found[node] + 1
+                queue.append(other)
+    return found
 
 
 def _closure(

@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator
 
-from ..estimand import Source
-from ..model.derivation import Derivation, Factorisation, NodeSet, Shrinking
-from ..model.query import Problem
+from ..estimand import NodeSet
+from ..model.derivation import Derivation, Factorisation, Isolation
 from ..text.messages import Note
 from ..text.names import braced
 from .c_factors import restatements
 from .criteria import Criteria
-from .districts import NOTHING, FactorGraph
-
-SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
+from .districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
 
 def derivation_faults(criteria: Criteria, derivations: tuple[Derivation, ...]) -> Iterator[Note]:
     """For the derivation of a problem, or those of the questions that restate it."""
     problem = criteria.problem
     whole = FactorGraph(problem.replace(external=tuple(criteria.table)), criteria.dag)
-    asked = [_asked(derivation.question) for derivation in derivations]
-    if asked != [_asked(problem)] and not any(
-        asked[::-1] == list(map(_asked, questions)) for questions in restatements(whole)
+    asked = [derivation.question.asked for derivation in derivations]
+    if asked != [problem.asked] and not any(
+        asked[::-1] == [each.asked for each in questions] for questions in restatements(whole)
     ):
         yield Note("question", "it answers another question")
     for derivation in derivations:
@@ -28,10 +25,6 @@ def derivation_faults(criteria: Criteria, derivations: tuple[Derivation, ...]) -
         if not (graph.measured <= whole.measured and graph.table <= whole.table):
             yield Note("data", "it reads what is not measured, or not in the table")
         yield from _plan_faults(graph, derivation)
-
-
-def _asked(question: Problem) -> tuple[object, ...]:
-    return question.target, question.exposure, question.outcome, question.given
 
 
 def _plan_faults(graph: FactorGraph, derivation: Derivation) -> Iterator[Note]:
@@ -61,13 +54,13 @@ def _side_faults(
     for part in side.parts:
         if part.source is TABLE:
             is_seen = graph.family(part.district) - summed <= graph.seen[TABLE]
-            shrinks = _shrinks(graph, part, graph.nodes, NOTHING)
+            isolates = _isolates(graph, part, graph.nodes, NOTHING)
         else:
             is_seen = part.district.isdisjoint(graph.s)
-            shrinks = _shrinks(graph, part, undivided, pinned)
+            isolates = _isolates(graph, part, undivided, pinned)
         is_whole = graph.district(part.district, needed, graph.seen[part.source]) == part.district
-        if not (is_seen and is_whole and shrinks):
-            yield Note("shrinking", f"the {part.source} does not give {braced(part.district)}")
+        if not (is_seen and is_whole and isolates):
+            yield Note("isolation", f"the {part.source} does not give {braced(part.district)}")
     if side.sampled & pinned:
         if not needed & pinned <= side.sampled or free & graph.family(pinned - needed):
             yield Note("pinned", "the causes of selection do not come in one piece")
@@ -75,7 +68,7 @@ def _side_faults(
             yield Note("ratio", "selection does not cancel from the odds ratio")
 
 
-def _shrinks(graph: FactorGraph, part: Shrinking, start: NodeSet, pinned: NodeSet) -> bool:
+def _isolates(graph: FactorGraph, part: Isolation, start: NodeSet, pinned: NodeSet) -> bool:
     """Whether the chain keeps, by turns, an ancestral set and whole districts."""
     chain, seen = part.chain, graph.seen[part.source]
     keeps_districts = all(

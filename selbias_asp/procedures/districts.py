@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from ..estimand import Source
-from ..model.derivation import NodeSet
+from ..estimand import NodeSet, Source
 from ..model.query import Problem
 from .dag import Dag
 
 NOTHING: NodeSet = frozenset()
+SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
 _MOST_NODES_TO_GUESS = 40
 _MOST_NODES_TO_REFUTE = 60
 
@@ -31,7 +31,7 @@ class FactorGraph:
         self.table = self.measured.intersection(problem.external or ()) if self.s else NOTHING
         # P(t⁺) = P*(t⁺∖t | t) P(t), so the table extends to whatever it screens off.
         screened = self.measured - self.connected(self.s, self.table) if self.table else NOTHING
-        self.seen = {Source.SAMPLE: self.measured | self.s, Source.TABLE: self.table | screened}
+        self.seen = {SAMPLE: self.measured | self.s, TABLE: self.table | screened}
         self._district_of: dict[tuple[NodeSet, Source], dict[str, NodeSet]] = {}
         self._undivided = {NOTHING: self.nodes}
         self._pinned = {NOTHING: self.before_selection}
@@ -135,21 +135,20 @@ class FactorGraph:
 
     def joins_the_ends(self, nodes: NodeSet) -> bool:
         """Whether one of the sample's districts of `nodes` has a factor of both X and Y."""
-        districts = self.districts(nodes, self.seen[Source.SAMPLE])
+        districts = self.districts(nodes, self.seen[SAMPLE])
         return any(self.x | self.y <= self.family(district) for district in districts)
 
     def connected(self, starts: NodeSet, held: NodeSet) -> NodeSet:
         """The nodes that open walks reach, the held ones among them."""
-        from_child, from_parent = self.dag.walk(starts, held, self.nodes)
-        return frozenset(from_child | from_parent)
+        return frozenset(self.dag.connected(starts, held, self.nodes))
 
     def depends_on(self, source: Source, of: NodeSet, given: NodeSet) -> NodeSet:
         """What `of` may depend on, given `given`, in a source."""
-        return self.connected(of, given | self.s if source is Source.SAMPLE else given)
+        return self.connected(of, given | self.s if source is SAMPLE else given)
 
     def boundary(self, source: Source, of: NodeSet, given: NodeSet) -> NodeSet:
         """A subset of `given` that leaves a source's P(of | given) as it is."""
-        always = self.s if source is Source.SAMPLE else NOTHING
+        always = self.s if source is SAMPLE else NOTHING
         while True:
             base = frozenset(self.dag.ancestors(of | given | always))
             fewer = given & self.family(self.spread(of, base, given | always))

@@ -7,7 +7,7 @@ from ..model.query import Target
 from .criteria import Criteria
 from .districts import FactorGraph
 from .sequential import has_history
-from .strata import Strata, has_anchors
+from .strata import Strata, nearest_anchors
 
 
 class Existence:
@@ -34,8 +34,7 @@ class Existence:
 
     def by_reweighting(self) -> bool:
         criteria, strata = self.criteria, self.strata
-        recorded = criteria.problem.covariates.union(strata.ends, strata.fixed)
-        anchors = recorded & criteria.nearby & criteria.table
+        anchors = strata.recorded & criteria.nearby & criteria.table
         return strata.can_be_spared(criteria.dag.connected(criteria.s, anchors) - anchors)
 
     def by_c_factors(self) -> bool:
@@ -44,7 +43,7 @@ class Existence:
         return derivations(self.factor_graph) is not None
 
     def by_algebra(self) -> bool:
-        return has_anchors(self.strata)
+        return nearest_anchors(self.strata) is not None
 
     def by_sequence(self) -> bool:
         return has_history(self.criteria, self.deadline)

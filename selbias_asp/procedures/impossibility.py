@@ -12,10 +12,7 @@ def provably_impossible(problem: Problem) -> bool:
         return False
     if problem.target is Target.CONDITIONAL:
         return not dag.separated(y, selected, x + given)
-    into = [(parent, node) for node in given for parent in dag.parents[node]]
-    dag = dag.without_arrows(
-        into + [(node, child) for node in given for child in dag.children[node]]
-    )
+    dag = dag.cut_at(into=given, out_of=given)
     if problem.target is Target.EFFECT:
         return not dag.ancestors(y, avoiding=x).isdisjoint(dag.ancestors(selected))
     if problem.target is not Target.ODDS_RATIO or y[0] not in dag.children[x[0]]:

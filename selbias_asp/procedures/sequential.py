@@ -79,7 +79,4 @@ def _eligible(criteria: Criteria, schedule: Schedule, order: Order, k: int) -> s
 
 
 def _cut(criteria: Criteria, order: Order, k: int) -> Dag:
-    dag = criteria.dag
-    leaving = [(node, child) for node in order[k] for child in dag.children[node]]
-    entering = [(p, node) for later in order[k + 1 :] for node in later for p in dag.parents[node]]
-    return dag.without_arrows(leaving + entering)
+    return criteria.dag.cut_at(into=chain(*order[k + 1 :]), out_of=order[k])

@@ -87,7 +87,7 @@ class SinkResult(PlainValue, Printable):
         return [Verbatim("\n".join([*numbered, verdict]))]
 
 
-def sink_procedure(problem: Problem) -> SinkResult:
+def remove_sinks(problem: Problem) -> SinkResult:
     dag = Dag(problem.graph)
     (x,), (y,), selected = problem.exposure, problem.outcome, problem.selected
     z = (dag.ancestors(selected) - dag.ancestors([y])) & problem.covariates

@@ -7,10 +7,9 @@ import math
 from collections.abc import Iterator, Set
 
 from ..deadline import Deadline
+from ..estimand import NodeSet
 from .collapsing import forward_procedure
 from .criteria import Criteria
-
-NodeSet = frozenset[str]
 
 
 class Strata:
@@ -25,6 +24,10 @@ class Strata:
         if problem.target.is_causal:
             self.fixed = self.fixed.union(problem.required)
             self.optional = (problem.covariates & criteria.nearby) - criteria.descendants
+
+    @property
+    def recorded(self) -> NodeSet:
+        return self.criteria.problem.covariates.union(self.ends, self.fixed)
 
     def closes_back_doors(self, context: NodeSet) -> bool:
         criteria = self.criteria
@@ -93,10 +96,6 @@ class Strata:
         return self.dag.ancestors(context.union(self.ends))
 
 
-def has_anchors(strata: Strata) -> bool:
-    return nearest_anchors(strata) is not None
-
-
 def nearest_anchors(
     strata: Strata, any_rank: bool = False, widest: float = math.inf
 ) -> NodeSet | None:
@@ -107,8 +106,7 @@ def nearest_anchors(
     Start with those nearest to selection. One that the others part from the instruments is no
     better placed among anchors further out, so it is given up for those behind it.
     """
-    criteria, dag = strata.criteria, strata.dag
-    recorded = criteria.problem.covariates.union(strata.ends, strata.fixed)
+    criteria, dag, recorded = strata.criteria, strata.dag, strata.recorded
     held = recorded & criteria.nearby
     while True:
         strata.deadline.check()

@@ -24,8 +24,7 @@ def role_faults(criteria: Criteria, witness: Witness) -> Iterator[Note]:
     yield from _if_any("required", "it lacks the required {}", set(problem.required) - witness.set)
     yield from _if_any("twice", "{} is also in the context", sets.intersection(witness.kept))
     if witness.target.is_causal:
-        # P(y | do(x), c) needs no back-door strata, so c-factors may be given any C.
-        strata = () if isinstance(witness, CFactorWitness) else witness.context
+        strata = () if witness.allows_affected_strata else witness.context
         late = criteria.descendants.intersection(strata)
         yield from _if_any("descendant", "{} descends from the exposure", late)
     else:

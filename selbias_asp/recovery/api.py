@@ -12,19 +12,19 @@ from ..model.constraints import Constraints
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
 from ..model.results import Check, Result
-from ..model.witness import Route, Witness
+from ..model.witness import Witness
 from ..procedures import sink
 from ..procedures.criteria import Criteria
-from ..solver import export, listing, recovery
+from ..solver import export, listing
 from ..solver.listing import Listing
 from ..text.lazy_list import LazyList
 from ..text.messages import Note
 from ..text.names import Names, braced
+from .attempts import BY_ALGEBRA, BY_WAVES
 from .captions import ordering_caption, set_caption
 from .checking import check_set, valid_members
 from .cross_check import CrossCheck, verify_witness
 from .emptiness import empty_reason
-from .large_problems import find_by_algebra
 from .proofs import decided
 from .verdicts import Judge
 from .watching import Watch, watched
@@ -193,7 +193,7 @@ def orderings(
     ordered = valid_members(problem, members, {"given": problem.given})
     watch = Watch("Looking for an ordering", timeout)
     caption = ordering_caption(ordered, graph, lambda chosen: check(graph, query, chosen).valid)
-    return LazyList(watch.at_first(listing.orderings(problem, ordered, watch)), caption)
+    return LazyList(watch.at_first(listing.admissible_orderings(problem, ordered, watch)), caption)
 
 
 def sink_procedure(graph: SelectionGraph, query: Query) -> sink.SinkResult:
@@ -207,7 +207,7 @@ def sink_procedure(graph: SelectionGraph, query: Query) -> sink.SinkResult:
     >>> sb.sink_procedure(sb.example("bareinboim_fig1c"), sb.OddsRatio()).recoverable
     True
     """
-    return sink.sink_procedure(_odds_ratio_problem(graph, query))
+    return sink.remove_sinks(_odds_ratio_problem(graph, query))
 
 
 def instruments(
@@ -228,7 +228,7 @@ def instruments(
     problem = resolve(graph, query)
     with watched("Looking for instruments", timeout) as deadline:
         for switches in ((), ("any_rank",)):
-            if witness := find_by_algebra(problem, deadline, *switches):
+            if witness := BY_ALGEBRA.find(problem, BY_ALGEBRA.route, deadline, *switches):
                 verify_witness(Criteria(problem), witness)
                 return witness
     return None
@@ -236,8 +236,8 @@ def instruments(
 
 def sequence(problem: Problem, deadline: Deadline) -> Witness | None:
     """A cross-checked witness of the sequential criterion, on the problem's own schedule."""
-    witness = recovery.find_witness(problem, Route.SEQUENTIAL, deadline)
-    CrossCheck(deadline).attempt(problem, Route.SEQUENTIAL, (), witness)
+    witness = BY_WAVES.find(problem, BY_WAVES.route, deadline)
+    CrossCheck(deadline).attempt(problem, BY_WAVES.route, (), witness)
     return witness
 
 

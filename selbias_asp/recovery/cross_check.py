@@ -11,7 +11,7 @@ from ..procedures.criteria import Criteria, Failure
 from ..procedures.existence import Existence
 from ..procedures.impossibility import provably_impossible
 from ..procedures.sequential import history_faults
-from ..procedures.sink import sink_procedure
+from ..procedures.sink import remove_sinks
 from ..procedures.verification import (
     adjustment_faults,
     c_factor_faults,
@@ -30,10 +30,21 @@ class Procedure(NamedTuple):
     faults: Callable[[Criteria, Witness], Iterator[Note]]
     method: str = "the ancestral-set test"
     step_check: str = "d-separation of each step"
+    title: str | None = None
+    """What a note calls the route, if not by its name."""
+    is_unconfirmed: Callable[[Existence], bool] = lambda _: False
+    """Whether the solver was asked only for what `exists` proposed, which then confirms nothing."""
+    sink_target: Target | None = None
+    """The target for which `exists` and the sink procedure confirm a "yes" as well as a "no"."""
 
 
 PROCEDURES = {
-    Route.COLLAPSING: Procedure(Existence.by_collapsing, ordering_faults, "the forward procedure"),
+    Route.COLLAPSING: Procedure(
+        Existence.by_collapsing,
+        ordering_faults,
+        "the forward procedure",
+        sink_target=Target.ODDS_RATIO,
+    ),
     Route.CONDITIONING: Procedure(Existence.by_conditioning, claim_faults),
     Route.ADJUSTMENT: Procedure(Existence.by_adjustment, adjustment_faults),
     Route.REWEIGHTING: Procedure(Existence.by_reweighting, claim_faults),
@@ -42,12 +53,14 @@ PROCEDURES = {
         c_factor_faults,
         "the c-factor procedure",
         "a check of each step of the derivation",
+        title="recovery by c-factors",
+        is_unconfirmed=lambda existence: existence.factor_graph.is_huge,
     ),
     Route.ALGEBRA: Procedure(Existence.by_algebra, claim_faults, "the nearest-anchors test"),
-    Route.SEQUENTIAL: Procedure(Existence.by_sequence, history_faults),
+    Route.SEQUENTIAL: Procedure(
+        Existence.by_sequence, history_faults, title="the sequential criterion"
+    ),
 }
-# The question that the forward and sink procedures decide, so that they also confirm a "yes".
-_PLAIN_ODDS_RATIO = (Target.ODDS_RATIO, Route.COLLAPSING)
 
 
 class CrossCheck:
@@ -62,7 +75,7 @@ class CrossCheck:
         self, problem: Problem, route: Route, switches: tuple[str, ...], witness: Witness | None
     ) -> None:
         """Confirm the solver's witness on a route, or that the route has none."""
-        criteria, is_plain = Criteria(problem), (problem.target, route) == _PLAIN_ODDS_RATIO
+        criteria, is_plain = Criteria(problem), problem.target is PROCEDURES[route].sink_target
         if witness is not None:
             verify_witness(criteria, witness)
             self.confirmed_by[PROCEDURES[route].step_check] = None
@@ -80,17 +93,16 @@ class CrossCheck:
             self.confirmed_by["the impossibility test"] = None
 
     def _existence(self, existence: Existence, route: Route, found: bool) -> None:
-        method = PROCEDURES[route].method
-        if route is Route.C_FACTORS and existence.factor_graph.is_huge:
-            # The solver was asked only for what this procedure proposed, so it confirms nothing.
-            self.notes[unchecked_failure(route, "recovery by c-factors")] = None
-            return
-        if PROCEDURES[route].exists(existence) != found:
-            disagree(f"the solver found {_some(found)} witness, but {method} disagrees")
-        self.confirmed_by[method] = None
+        procedure = PROCEDURES[route]
+        if procedure.is_unconfirmed(existence):
+            self.notes[unchecked_failure(route)] = None
+        elif procedure.exists(existence) == found:
+            self.confirmed_by[procedure.method] = None
+        else:
+            disagree(f"the solver found {_some(found)} witness, but {procedure.method} disagrees")
 
     def _sink(self, problem: Problem, found: bool) -> None:
-        sink = sink_procedure(problem)
+        sink = remove_sinks(problem)
         if sink.recoverable == found:
             self.confirmed_by["the sink procedure"] = None
         elif sink.recoverable or sink.complete:
@@ -101,7 +113,8 @@ class CrossCheck:
             self.notes[Note("sink-gap", words)] = None
 
 
-def unchecked_failure(route: Route, name: str) -> Note:
+def unchecked_failure(route: Route) -> Note:
+    name = PROCEDURES[route].title or route.value
     words = f"Not cross-checked, as the graph is too large: {name} fails."
     return Note("not-cross-checked", words, route=route, found=False)
 

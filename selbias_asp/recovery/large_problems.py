@@ -32,29 +32,26 @@ def is_sequence(problem: Problem) -> bool:
 
 
 def why_not_grounded(
-    problem: Problem, route: Route, deadline: Deadline, switches: tuple[str, ...] = ()
+    problem: Problem, route: Route, deadline: Deadline, *switches: str
 ) -> Note | None:
-    """Why the solver is not asked for a witness on this route, if it is not."""
-    if route is Route.SEQUENTIAL:
-        return _why_no_history(problem, deadline)
-    if route is Route.ALGEBRA:
-        return _why_no_anchors(problem, deadline)
-    if route is Route.C_FACTORS or _size(problem) <= _LARGEST_TO_CONFIRM:
+    """In a large graph, the solver is not asked for a witness if the procedure finds none."""
+    if _size(problem) <= _LARGEST_TO_CONFIRM:
         return None
-    if PROCEDURES[route].exists(Existence(Criteria(problem), deadline, switches)):
-        return None
-    return unchecked_failure(route, route.value)
+    exists = PROCEDURES[route].exists(Existence(Criteria(problem), deadline, switches))
+    return None if exists else unchecked_failure(route)
 
 
-def find_by_algebra(problem: Problem, deadline: Deadline, *switches: str) -> Witness | None:
+def find_by_anchors(
+    problem: Problem, route: Route, deadline: Deadline, *switches: str
+) -> Witness | None:
     """In a large graph the procedure proposes anchors, and the solver keeps those that it needs."""
     if strata := _large_strata(problem, deadline):
         anchors = nearest_anchors(strata, any_rank="any_rank" in switches)
         if anchors is None:
             return None
-        if witness := find_witness(problem, Route.ALGEBRA, deadline, *switches, among=anchors):
+        if witness := find_witness(problem, route, deadline, *switches, among=anchors):
             return witness
-    return find_witness(problem, Route.ALGEBRA, deadline, *switches)
+    return find_witness(problem, route, deadline, *switches)
 
 
 def _large_strata(problem: Problem, deadline: Deadline) -> Strata | None:
@@ -65,20 +62,20 @@ def _large_strata(problem: Problem, deadline: Deadline) -> Strata | None:
     return Strata(criteria, deadline) if is_large else None
 
 
-def _why_no_anchors(problem: Problem, deadline: Deadline) -> Note | None:
+def why_no_anchors(problem: Problem, route: Route, deadline: Deadline) -> Note | None:
     if not (strata := _large_strata(problem, deadline)):
         return None
     # A table that the user has is searched whatever it takes.
     widest = _MOST_ANCHORS_TO_SUGGEST if problem.external is None else math.inf
     if (anchors := nearest_anchors(strata, widest=widest)) is None:
-        return unchecked_failure(Route.ALGEBRA, "algebra")
+        return unchecked_failure(route)
     if len(anchors) > widest:
         words = (
             "Algebra with a further table was not tried. It is limited to "
             f"{_MOST_ANCHORS_TO_SUGGEST} anchors, and those nearest to selection are "
             f"{len(anchors):,}."
         )
-        return Note("not-tried", words, route=Route.ALGEBRA)
+        return Note("not-tried", words, route=route)
     return None
 
 
@@ -87,8 +84,8 @@ def _size(problem: Problem) -> int:
     return len(graph.nodes) + len(graph.edges) + len(graph.bidirected)
 
 
-def _why_no_history(problem: Problem, deadline: Deadline) -> Note | None:
-    route, size = Route.SEQUENTIAL, _steps(problem) * _size(problem)
+def why_no_history(problem: Problem, route: Route, deadline: Deadline) -> Note | None:
+    size = _steps(problem) * _size(problem)
     if size > _LARGEST_TO_TRY:
         words = (
             "The sequential criterion was not tried. It is limited to steps × (nodes + edges) of "
@@ -96,7 +93,7 @@ def _why_no_history(problem: Problem, deadline: Deadline) -> Note | None:
         )
         return Note("not-tried", words, route=route)
     if size > _LARGEST_TO_REFUTE and not has_history(Criteria(problem), deadline):
-        return unchecked_failure(route, "the sequential criterion")
+        return unchecked_failure(route)
     return None
 
 

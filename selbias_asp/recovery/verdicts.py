@@ -1,57 +1,23 @@
 """Tries each route in order of preference, and turns what it finds into a verdict."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from ..deadline import Deadline
 from ..model.decisions import is_drawn_in_waves
 from ..model.query import Problem, Target
 from ..model.results import Result, Verdict
-from ..model.witness import AssociationWitness, Route, Witness
+from ..model.witness import Witness
 from ..procedures.criteria import Criteria
-from ..solver.recovery import find_witness, impossibility_proofs
+from ..solver.recovery import impossibility_proofs
 from ..text.messages import Note, spelt
 from ..text.names import listed
 from . import reasons
+from .attempts import BY_ALGEBRA, BY_C_FACTORS, BY_PROPOSED_C_FACTORS, BY_SETS, BY_WAVES, Attempt
 from .cross_check import CrossCheck, disagree
 from .explanation import Explanation, explain, explain_set, why_no_set
-from .large_problems import find_by_algebra, is_sequence, why_not_grounded
 from .notes import graph_notes
 from .premises import sensitivity_advice
-
-
-class Attempt(NamedTuple):
-    """A route, and when to try it on a problem whose `external` is the table on offer."""
-
-    route: Route
-    applies: Callable[[Problem], object]
-    switches: tuple[str, ...] = ()
-
-
-BY_WAVES = Attempt(Route.SEQUENTIAL, is_sequence)
-# The tiers: routes by a set, by c-factors, and by algebra. `Judge._best` says with which tables.
-PREFERENCE = (
-    (
-        Attempt(Route.COLLAPSING, lambda p: p.target.is_odds_ratio and p.external == ()),
-        Attempt(
-            Route.COLLAPSING,
-            lambda p: p.target.is_odds_ratio and p.external == () and p.given,
-            ("may_drop",),
-        ),
-        Attempt(Route.ADJUSTMENT, lambda p: p.target is Target.EFFECT),
-        Attempt(Route.CONDITIONING, lambda p: not p.target.is_odds_ratio or p.external != ()),
-        Attempt(Route.REWEIGHTING, lambda p: set(p.outcome).intersection(p.external or ())),
-        BY_WAVES,
-    ),
-    (Attempt(Route.C_FACTORS, lambda p: not p.required),),
-    (Attempt(Route.ALGEBRA, lambda p: p.selected and p.external != ()),),
-)
-
-
-BY_SETS, BY_C_FACTORS, BY_ALGEBRA = PREFERENCE
-BY_PROPOSED_C_FACTORS = tuple(each._replace(switches=("whole_table",)) for each in BY_C_FACTORS)
 
 
 class Offer(NamedTuple):
@@ -92,7 +58,7 @@ class Judge:
         problem = self.problem
         if witness := self.from_declared_data(problem):
             return None if witness.needs_leavers else self._recoverable(witness)
-        if not self._first(BY_ALGEBRA, problem.replace(external=problem.external or ())):
+        if not self._first(problem.declared, BY_ALGEBRA):
             return None
         # Algebra gives way to any further table.
         result = Judge(problem, self.deadline, self.checker is not None).result()
@@ -103,24 +69,22 @@ class Judge:
         problem = self.problem
         further = (*problem.covariates, *problem.given, *problem.exposure)
         for table in ((), further if problem.external is None else problem.external):
-            if witness := self._first(BY_SETS, problem.replace(external=table)):
+            if witness := self._by_sets(problem.replace(external=table)):
                 return witness
         return None
 
     def from_declared_data(self, problem: Problem) -> Witness | None:
         """A formula that needs no further table and no algebra; by the sample alone if it can."""
-        declared = problem.replace(external=problem.external or ())
-        witness = self._first(BY_SETS, problem.replace(external=())) if problem.external else None
-        return witness or self._first(BY_SETS + BY_C_FACTORS, declared)
+        witness = self._by_sets(problem.replace(external=())) if problem.external else None
+        return witness or self._first(problem.declared, *BY_SETS, BY_C_FACTORS)
 
     def _best(self, problem: Problem) -> Offer | None:
         """The declared data come before a further table, and any formula before algebra."""
-        declared = problem.replace(external=problem.external or ())
         if witness := self.from_declared_data(problem):
             return Offer(witness)
         may_ask = bool(problem.selected) and not problem.target.is_odds_ratio
         covariates = (*problem.covariates, *problem.given)
-        in_waves = self._first((BY_WAVES,), problem.replace(external=None)) if may_ask else None
+        in_waves = self._first(problem.replace(external=None), BY_WAVES) if may_ask else None
         # No table holds what a later wave measures, so a cohort's own rows are asked for first.
         if in_waves and in_waves.needs_leavers and is_drawn_in_waves(problem.graph):
             return Offer(in_waves)
@@ -128,59 +92,52 @@ class Judge:
             return offer
         if in_waves:
             return Offer(in_waves)
-        if witness := self._first(BY_ALGEBRA, declared):
+        if witness := self._first(problem.declared, BY_ALGEBRA):
             return Offer(witness)
         if not may_ask:
             return None
-        witness = self._first(BY_ALGEBRA, problem.replace(external=None))
-        if not (witness or self._was_not_tried(Route.ALGEBRA)):
+        witness = self._first(problem.replace(external=None), BY_ALGEBRA)
+        untried = (note.fields["route"] for note in self.notes if note.kind == "not-tried")
+        if not (witness or BY_ALGEBRA.route in untried):
             return None
         if offer := self._smallest(problem, covariates + problem.outcome):
             instead = reasons.algebra_instead(witness) if witness else offer.alternative
             return offer._replace(alternative=instead)
         return Offer(witness) if witness else None
 
-    def _was_not_tried(self, route: Route) -> bool:
-        return any(n.kind == "not-tried" and n.fields["route"] is route for n in self.notes)
-
     def _smallest(self, problem: Problem, variables: tuple[str, ...]) -> Offer | None:
         """A formula from the fewest of these variables; by a set, if one does as well."""
         from .c_factors.tables import smallest_table
 
         offered = problem.replace(external=variables)
-        by_set = self._first(BY_SETS, offered)
+        by_set = self._by_sets(offered)
         known = by_set.external if by_set else None
-        table = smallest_table(offered, known, partial(self._first, BY_SETS), self.deadline)
+        table = smallest_table(offered, known, self._by_sets, self.deadline)
         if table is None:
             if self.checker and not problem.required:
-                self.checker.attempt(offered, Route.C_FACTORS, (), None)
+                self.checker.attempt(offered, BY_C_FACTORS.route, (), None)
             return None
         if by_set and table.variables == known:
             return Offer(by_set, table.is_smallest)
-        attempts = BY_SETS + (BY_PROPOSED_C_FACTORS if table.is_proposed else BY_C_FACTORS)
-        witness = self._first(attempts, problem.replace(external=table.variables))
+        smaller = problem.replace(external=table.variables)
+        if witness := self._by_sets(smaller):
+            return Offer(witness, table.is_smallest)
+        witness = self._first(smaller, BY_PROPOSED_C_FACTORS if table.is_proposed else BY_C_FACTORS)
         if witness is None:
             disagree(f"a table of {listed(table.variables)} was found to do, but gives no formula")
-        is_by_c_factors = witness.route is Route.C_FACTORS
-        larger = reasons.larger_table(by_set) if by_set and is_by_c_factors else None
-        return Offer(witness, table.is_smallest, larger)
+        return Offer(witness, table.is_smallest, reasons.larger_table(by_set) if by_set else None)
 
-    def _first(self, attempts: tuple[Attempt, ...], offered: Problem) -> Witness | None:
-        for route, applies, switches in attempts:
+    def _by_sets(self, offered: Problem) -> Witness | None:
+        return self._first(offered, *BY_SETS)
+
+    def _first(self, offered: Problem, *attempts: Attempt) -> Witness | None:
+        for route, applies, switches, why_skipped, find in attempts:
             if not applies(offered):
                 continue
-            if why := why_not_grounded(offered, route, self.deadline, switches):
+            if why := why_skipped(offered, route, self.deadline, *switches):
                 self.notes[why] = None
                 continue
-            witness: Witness | None
-            if route is Route.C_FACTORS:
-                from .c_factors.search import find_c_factors
-
-                witness = find_c_factors(offered, self.deadline, "whole_table" in switches)
-            elif route is Route.ALGEBRA:
-                witness = find_by_algebra(offered, self.deadline)
-            else:
-                witness = find_witness(offered, route, self.deadline, *switches)
+            witness = find(offered, route, self.deadline, *switches)
             if self.checker:
                 self.checker.attempt(offered, route, switches, witness)
             if witness:
@@ -209,9 +166,8 @@ class Judge:
         return self._result(Verdict.NEEDS_EXTERNAL_DATA, lead, witness=witness)
 
     def _needs_table(self, offer: Offer) -> Result:
-        witness = offer.witness
-        declared = self.problem.replace(external=self.problem.external or ())
-        if isinstance(witness, AssociationWitness):
+        witness, declared = offer.witness, self.problem.declared
+        if witness.is_by_association:
             criteria = Criteria(declared)
             z = criteria.best_screen(witness.context)
             failure = criteria.conditioning_failure(witness.context, z)

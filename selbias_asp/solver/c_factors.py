@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ..deadline import Deadline
-from ..estimand import Source
-from ..model.derivation import Derivation, Factorisation, NodeSet, Shrinking
+from ..estimand import NodeSet, Source
+from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem
 from ..model.witness import Route
 from .control import Atom
@@ -16,7 +16,7 @@ from .programs import Program
 
 
 class SearchRoom(NamedTuple):
-    """How often a district may shrink, and how many groups of districts may shrink apart."""
+    """The stages to isolate a district in, and the groups of districts to isolate apart."""
 
     stages: int = 3
     lanes: int = 2
@@ -80,7 +80,7 @@ class _ShownSets:
     def of(self, *key: Any) -> NodeSet:
         return self.sets.get(key, frozenset())
 
-    def shrinkings(self, side: str) -> Iterator[Shrinking]:
+    def isolations(self, side: str) -> Iterator[Isolation]:
         for job in sorted(key[1:] for key in self.sets if key[:2] == ("part", side)):
             for district in self._districts(job):
                 chain: list[NodeSet] = []
@@ -90,7 +90,7 @@ class _ShownSets:
                     chain += [self.of("above", *job, stage), inside if is_open else district]
                     if not is_open:
                         break
-                yield Shrinking(Source(job[1]), tuple(chain))
+                yield Isolation(Source(job[1]), tuple(chain))
 
     def _districts(self, job: Atom) -> list[NodeSet]:
         part = self.of("part", *job)
@@ -108,9 +108,9 @@ def _decoded(problem: Problem, atoms: frozenset[Atom]) -> Derivation:
     split, by_ratio = shown.of("split"), ("by_ratio",) in atoms
     held = frozenset(problem.given + (() if problem.target.is_causal else problem.exposure))
     asked = frozenset(problem.outcome) - split
-    sides = [Factorisation(asked, held | split, tuple(shown.shrinkings("outer")), by_ratio)]
+    sides = [Factorisation(asked, held | split, tuple(shown.isolations("outer")), by_ratio)]
     if split:
-        sides.append(Factorisation(split, held, tuple(shown.shrinkings("inner"))))
+        sides.append(Factorisation(split, held, tuple(shown.isolations("inner"))))
     question = problem.replace(
         covariates=problem.covariates & shown.of("measured"),
         external=tuple(sorted(shown.of("tabled"))),

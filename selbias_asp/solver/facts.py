@@ -1,9 +1,9 @@
 """A problem as facts. Nodes appear only as numbers, so no name can be read as code."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..model.constraints import Constraint
-from ..model.decisions import Order, schedule_of
+from ..model.decisions import decision_orders, schedule_of
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Target
 from .shrinking import ShrunkGraph
@@ -89,15 +89,15 @@ def problem_facts(
     )
 
 
-def order_facts(problem: Problem, order: Order) -> str:
-    """The decisions in time, and what is recorded after each number of waves."""
-    in_sample = problem.covariates.union(problem.exposure, problem.given)
-    rows = {"decision": order, "recorded": (*schedule_of(problem).recorded, in_sample)}
-    rank = problem.graph.rank
-    return "".join(
-        pooled(predicate, (f"{k},{rank[n]}" for k, names in enumerate(sets) for n in sorted(names)))
-        for predicate, sets in rows.items()
-    )
+def order_facts(problem: Problem) -> Iterator[str]:
+    """For each order in time: the decisions, and what is recorded after each number of waves."""
+
+    def numbered(predicate: str, sets: Iterable[Iterable[str]]) -> str:
+        pairs = ((k, name) for k, names in enumerate(sets) for name in sorted(names))
+        return pooled(predicate, (f"{k},{problem.graph.rank[name]}" for k, name in pairs))
+
+    recorded = numbered("recorded", (*schedule_of(problem).recorded, problem.tabulable))
+    return (numbered("decision", order) + recorded for order in decision_orders(problem))
 
 
 def rival_facts(

@@ -190,7 +190,7 @@ class Listing:
         yield from answers_with(solver, self.sets(), chosen, labels)
 
 
-def orderings(
+def admissible_orderings(
     problem: Problem, members: Collection[str], deadline: Deadline
 ) -> Iterator[tuple[str, ...]]:
     """The admissible orderings of `members`, by the literal encoding."""

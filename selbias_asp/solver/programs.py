@@ -1,12 +1,14 @@
 """The one table of programs: their rule files, solver options and permitted switches."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
 from ..deadline import Deadline
-from ..model.query import Target
+from ..model.query import Problem, Target
 from .control import DOMAIN_HEURISTIC, SUBSET_MINIMAL, Solver
+from .facts import order_facts
 
 
 class Module(NamedTuple):
@@ -27,6 +29,8 @@ class RouteRules(NamedTuple):
     files: tuple[str, ...]
     targets: tuple[Target, ...]
     switches: tuple[str, ...] = ()
+    cases: Callable[[Problem], Iterable[str]] = lambda _: [""]
+    """Further facts for each program to try, in turn."""
 
 
 ROUTES = {
@@ -40,7 +44,7 @@ ROUTES = {
     # The rank condition is no property of the graph, so no design may count on it.
     "algebra": RouteRules(("criteria/algebra", "search/instruments"), (), ("any_rank",)),
     # It reads the rows of those who left, for which no design has a price.
-    "sequential": RouteRules(("criteria/sequential", "search/histories"), ()),
+    "sequential": RouteRules(("criteria/sequential", "search/histories"), (), cases=order_facts),
 }
 _ONE_WITNESS = ("search/routes", "search/fewest", "search/witness")
 _SHOWN_MINIMAL = (*SUBSET_MINIMAL, "--project=show")

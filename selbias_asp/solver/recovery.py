@@ -3,49 +3,38 @@
 from collections.abc import Collection
 
 from ..deadline import Deadline
-from ..model.decisions import decision_orders
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Target
 from ..model.witness import Route, Witness
 from .control import Atom
 from .decoding import decode_witness
-from .facts import node_facts, order_facts, pooled, problem_facts, target_facts, target_name
-from .programs import Program
+from .facts import node_facts, pooled, problem_facts, target_facts, target_name
+from .programs import ROUTES, Program
 
 # More anchors than this have more levels than any estimate could tell apart.
 _MOST_ANCHORS_SCRUTINISED = 8
 
 
 def find_witness(
-    problem: Problem, route: Route, deadline: Deadline, *flags: str, among: Collection[str] = ()
+    problem: Problem, route: Route, deadline: Deadline, *switches: str, among: Collection[str] = ()
 ) -> Witness | None:
     """A subset-minimal witness on one route.
 
-    flags: switches of the rules.
     among: the only nodes that may be anchors, if any are named.
     """
     facts = problem_facts(problem) + target_facts(problem.target) + pooled("route", [route])
     facts += node_facts("shortlisted", among, problem.graph.rank)
-    program = Program((route.value,), facts).with_switches(*flags)
-    if route is Route.SEQUENTIAL:
-        return _in_some_order(problem, program, deadline)
-    scrutinised: set[str] = set()
-    while (atoms := program.grounded(deadline).first()) is not None:
-        witness = decode_witness(problem, atoms, route)
-        unchecked = set(witness.anchors) - scrutinised
-        tests_rank = witness.needs_full_rank and "any_rank" not in flags
-        if not (tests_rank and unchecked and len(witness.anchors) <= _MOST_ANCHORS_SCRUTINISED):
-            return witness
-        scrutinised |= unchecked
-        program = program.with_facts(node_facts("scrutinised", unchecked, problem.graph.rank))
-    return None
-
-
-def _in_some_order(problem: Problem, program: Program, deadline: Deadline) -> Witness | None:
-    for order in decision_orders(problem):
-        atoms = program.with_facts(order_facts(problem, order)).grounded(deadline).first()
-        if atoms is not None:
-            return decode_witness(problem, atoms, Route.SEQUENTIAL)
+    for case in ROUTES[route].cases(problem):
+        program = Program((route.value,), facts + case).with_switches(*switches)
+        scrutinised: set[str] = set()
+        while (atoms := program.grounded(deadline).first()) is not None:
+            witness = decode_witness(problem, atoms, route)
+            unchecked = set(witness.anchors) - scrutinised
+            tests_rank = witness.needs_full_rank and "any_rank" not in switches
+            if not (tests_rank and unchecked and len(witness.anchors) <= _MOST_ANCHORS_SCRUTINISED):
+                return witness
+            scrutinised |= unchecked
+            program = program.with_facts(node_facts("scrutinised", unchecked, problem.graph.rank))
     return None
 
 

@@ -14,7 +14,7 @@ from formulas import CELLS, SOURCES, literal, p, random_counts, random_tree, sou
 from selbias_asp.errors import DataError
 from selbias_asp.estimand import ONE, OddsRatioOf, Product, Ratio, Source, Sum
 from selbias_asp.estimand.evaluate import CountedRows, EmptyCellError, Evaluator
-from selbias_asp.estimand.sparse import Factor, eliminated, product
+from selbias_asp.estimand.sparse import Factor, eliminated, join_all
 from selbias_asp.estimand.tree import summed
 
 KINDS = (Sum, Sum, Product, Product, Ratio, OddsRatioOf)
@@ -149,9 +149,9 @@ def test_joins_and_sums_are_ordered_to_keep_the_tables_small():
         return max(map(len, factor.slopes()))
 
     chain = [Factor(dict.fromkeys(pair, np.arange(50)), np.ones(50)) for pair in ("AB", "CD", "BC")]
-    assert largest(product(chain)) == 50
+    assert largest(join_all(chain)) == 50
     star = [Factor({"H": np.arange(4) // 2, leaf: np.arange(4) % 2}, np.ones(4)) for leaf in "ABCD"]
-    assert largest(product(eliminated(star, "HABCD"))) == 4
+    assert largest(join_all(eliminated(star, "HABCD"))) == 4
 
 
 def test_levels_are_pooled_by_weight_and_those_left_out_are_named():

@@ -156,7 +156,7 @@ def test_the_formulas_of_the_solver_and_of_the_procedure_are_exact(kind):
 
 
 def deep_study(seed):
-    """A chain of causes with hidden ones across it, where districts must shrink."""
+    """A chain of causes with hidden ones across it, where districts take stages to isolate."""
     rng, kind = random.Random(seed), KINDS[seed % 4]
     nodes = [f"v{index}" for index in range(rng.randint(4, 6))]
     pairs = list(combinations(nodes, 2))
@@ -177,7 +177,7 @@ def rare_steps(problem, derivations):
         "divided": any(derivation.divided for derivation in derivations),
         "split": len(sides) > len(derivations),
         "by ratio": any(side.by_ratio for side in sides),
-        "shrunk": any(len(part.chain) > 2 for side in sides for part in side.parts),
+        "isolated in stages": any(len(part.chain) > 2 for side in sides for part in side.parts),
     }
     return [step for step, is_taken in steps.items() if is_taken]
 
@@ -193,7 +193,7 @@ def test_the_rare_steps_are_exact():
             assert not faults(problem, own) + faults(problem, witness.derivations), seed
             assert_exact(graph, witness, seed)
             assert_exact(graph, witness_of(factors, own), seed)
-    assert {"divided", "split", "by ratio", "shrunk"} <= set(seen)
+    assert {"divided", "split", "by ratio", "isolated in stages"} <= set(seen)
 
 
 def test_division_by_itself():
@@ -299,7 +299,7 @@ def test_a_derivation_that_passes_the_check_in_another_graph_is_exact_there(kind
             refused.update(found := faults(changed := problem.replace(graph=other), moved))
             if not found:
                 assert Model(other, seed).error(witness_of(FactorGraph(changed), moved)) < 1e-9
-    assert {"needed", "shrinking"} <= refused
+    assert {"needed", "isolation"} <= refused
 
 
 def test_the_check_refuses_other_questions_and_data_that_were_not_offered():

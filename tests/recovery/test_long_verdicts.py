@@ -10,7 +10,7 @@ from oracles.models import Model
 import selbias_asp as sb
 from benchmarks import workloads
 from selbias_asp import progress
-from selbias_asp.procedures.c_factors import Pruner
+from selbias_asp.procedures.pruning import Pruner
 from selbias_asp.recovery import large_problems, watching
 from selbias_asp.recovery.c_factors import search, tables
 

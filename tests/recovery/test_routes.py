@@ -6,8 +6,8 @@ from selbias_asp import Route
 from selbias_asp.estimation.estimators import ESTIMATORS
 from selbias_asp.estimation.routes import ABILITIES
 from selbias_asp.model.witness import CFactorWitness
+from selbias_asp.recovery.attempts import BY_ALGEBRA, BY_C_FACTORS, BY_SETS
 from selbias_asp.recovery.cross_check import PROCEDURES
-from selbias_asp.recovery.verdicts import PREFERENCE
 from selbias_asp.solver.decoding import DECODERS
 from selbias_asp.solver.programs import ROUTES
 
@@ -19,7 +19,7 @@ TABLES = {
     "ABILITIES": ABILITIES,
     "ESTIMATORS": ESTIMATORS,
     "PROCEDURES": PROCEDURES,
-    "PREFERENCE": [attempt.route for tier in PREFERENCE for attempt in tier],
+    "BY_SETS": [attempt.route for attempt in (*BY_SETS, BY_C_FACTORS, BY_ALGEBRA)],
 }
 
 

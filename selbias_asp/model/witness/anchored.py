@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...estimand import Estimand
+from ...estimand import Estimand, Nodes
 from ...estimand.tree import Expression, Probability, Ratio, Source, summed
 from ...text.names import listed
-from .base import AssociationWitness, Independence, Nodes, Route, without
+from .base import AssociationWitness, Independence, Route, without
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
-from ...estimand import Estimand
+from ...estimand import Estimand, Nodes
 from ...estimand.tree import Expression, OddsRatioOf, Probability, Source, summed
 from ...text.messages import Note
 from ...text.names import braced, joined, listed
@@ -46,7 +46,6 @@ _CUT_WORDS = {
     "proper-back-door": ", without the first arrow of each causal path",
     "sequential": ", without the arrows out of this step and into later ones",
 }
-Nodes = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -103,6 +102,10 @@ class Witness(Printable):
     route: ClassVar[Route]
     needs_full_rank: ClassVar[bool] = False
     """Whether the formula rests on a rank condition, which only data can show."""
+    is_by_association: ClassVar[bool] = False
+    """Whether it recovers an association, and leaves confounding to its strata."""
+    allows_affected_strata: ClassVar[bool] = False
+    """Whether a causal target may be conditional on descendants of the exposure."""
     strata = z = t = anchors = instruments = Nodes()
     steps = dropped = tuple[Step, ...]()
 
@@ -193,13 +196,11 @@ class Witness(Printable):
     def rows(self, latex: bool = False) -> list[tuple[str, str | Formula]]:
         """Labelled lines, the formula first."""
         formula = self.estimand
-        measure = f"{braced(self.measured)}, for this formula: it is no adjustment set"
         rows: dict[str, str | Formula] = {
             "Formula": Formula(formula.text, formula.latex, LEGEND),
             "LaTeX": Formula(formula.latex, formula.latex) if latex else "",
             "Set": self.set_line if self.is_listed else "",
-            "Measure": measure if self.measured and not self.is_listed else "",
-            "Table": f"P({joined(self.external)}) in the population" if self.external else "",
+            **self._data_rows(),
             "Because": self._argument(),
             "Theorem": self.theorem,
         }
@@ -207,6 +208,13 @@ class Witness(Printable):
 
     def outline(self) -> Outline:
         yield Section(braced(self.set), [Rows(self.rows())], "yes")
+
+    def _data_rows(self) -> dict[str, str]:
+        measure = f"{braced(self.measured)}, for this formula: it is no adjustment set"
+        return {
+            "Measure": measure if self.measured and not self.is_listed else "",
+            "Table": f"P({joined(self.external)}) in the population" if self.external else "",
+        }
 
     def _argument(self) -> str:
         return "\n".join(map(str, self.independences))
@@ -232,6 +240,7 @@ class AssociationWitness(Witness):
     """Recovers an association. For a causal target, its strata then close the back doors."""
 
     strata: Nodes = ()
+    is_by_association = True
 
     @property
     @abstractmethod

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ...estimand import ONE, Estimand, Expression, OddsRatioOf
+from ...estimand import ONE, Estimand, Expression, Nodes, OddsRatioOf
 from ...estimand.tree import free_names
 from ...text.messages import Note, spelt
 from ...text.names import listed
 from ..query import Target
-from .base import Independence, Nodes, Route, Witness, sought
+from .base import Independence, Route, Witness, sought
 
 if TYPE_CHECKING:
     from ..derivation import Derivation
@@ -37,6 +37,7 @@ class CFactorWitness(Witness):
     affected: Nodes = ()
     covariates: Nodes = ()
     route = Route.C_FACTORS
+    allows_affected_strata = True
 
     @property
     def theorem(self) -> str:

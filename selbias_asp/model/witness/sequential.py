@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...estimand import Nodes
 from ...estimand.tree import Expression, Probability, Source, summed
 from ...text.names import joined, listed
-from ...text.outline import Formula
 from ...text.plain import PlainValue
-from .base import Independence, Nodes, Route, Witness, without
+from .base import Independence, Route, Witness, without
 
 
 @dataclass(frozen=True)
@@ -106,12 +106,10 @@ class SequentialWitness(Witness):
         order = ", then ".join(listed(stage.decided) for stage in self.stages)
         yield f"Take one step at a time, each given the history before it: {order}."
 
-    def rows(self, latex: bool = False) -> list[tuple[str, str | Formula]]:
-        rows = super().rows(latex)
-        if not self.needs_leavers:
-            return rows
-        record = ("Record", "\n".join(map(str, self.records)))
-        return [record if row[0] == "Measure" else row for row in rows if row[0] != "Table"]
+    def _data_rows(self) -> dict[str, str]:
+        if self.needs_leavers:
+            return {"Record": "\n".join(map(str, self.records))}
+        return super()._data_rows()
 
     def to_dict(self) -> dict[str, Any]:
         return {

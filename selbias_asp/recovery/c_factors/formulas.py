@@ -1,11 +1,10 @@
 """From a derivation to its formula. A probability of the table's source is the population's."""
 
-from ...estimand import Source
-from ...estimand.simplify import UNITY, Powers, Simplifier, names_of, times
-from ...model.derivation import Derivation, Factorisation, NodeSet, Shrinking
-from ...procedures.districts import NOTHING, FactorGraph
+from ...estimand import NodeSet, Source
+from ...estimand.simplify import UNITY, Powers, Simplifier, involving, multiplied, names_of
+from ...model.derivation import Derivation, Factorisation, Isolation
+from ...procedures.districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
-SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
 Kernel = dict[str, Powers]
 """A c-factor, as each node's distribution given those before it."""
 
@@ -20,27 +19,26 @@ class FormulaBuilder:
 
     def formula(self) -> Powers:
         sides = self.derivation.sides
-        product = times(*map(self._side, sides))
+        product = multiplied(*map(self._side, sides))
         return self.algebra.tidy(self.algebra.total(sides[-1].asked - self.graph.y, product))
 
     def _side(self, side: Factorisation) -> Powers:
         graph, algebra, is_odds = self.graph, self.algebra, self.derivation.is_odds
         free, in_one_piece = graph.free(side.needed, side.held, is_odds), side.sampled & self.pinned
-        formula, baseline = times(*map(self.c_factor, side.parts)), UNITY
+        formula, baseline = multiplied(*map(self.c_factor, side.parts)), UNITY
         if in_one_piece:
             of = (free | graph.y if is_odds and not side.by_ratio else free) & self.causes
             piece = algebra.total(self.freed, self._quotient(of | self.freed))
-            formula, baseline = times(formula, piece), piece if side.by_ratio else UNITY
+            formula, baseline = multiplied(formula, piece), piece if side.by_ratio else UNITY
         seen = NOTHING.union(*(part.district & graph.seen[part.source] for part in side.parts))
         formula = algebra.total((seen & free) - side.asked, formula)
         if is_odds:
-            ends = graph.x | graph.y
-            return frozenset(i for i in times(formula, over=baseline) if ends <= i[0].names)
+            return involving(graph.x | graph.y, multiplied(formula, over=baseline))
         if side.needed - free <= in_one_piece and not (in_one_piece and self.derivation.divided):
             return formula
         return algebra.normalised(side.asked, formula)
 
-    def c_factor(self, part: Shrinking) -> Powers:
+    def c_factor(self, part: Isolation) -> Powers:
         """The district's factor, given its pinned members.
 
         A chain takes districts before it sums: after a division, a sum is no margin of the sample.
@@ -50,14 +48,14 @@ class FormulaBuilder:
         for above, inside in zip(chain[2::2], chain[3::2], strict=True):
             order = [node for node in kernel if node in above]
             kernel = {
-                node: times(
+                node: multiplied(
                     self._margin(kernel, set(order[: place + 1])),
                     over=self._margin(kernel, set(order[:place])),
                 )
                 for place, node in enumerate(order)
                 if node in inside
             }
-        return times(*kernel.values())
+        return multiplied(*kernel.values())
 
     def _first_kernel(self, source: Source, above: NodeSet, inside: NodeSet) -> Kernel:
         graph, algebra, kernel = self.graph, self.algebra, {}
@@ -86,7 +84,7 @@ class FormulaBuilder:
         for node in reversed(kernel):
             # A factor that nothing later mentions sums to one.
             if node in kept or node in names_of(formula):
-                formula = times(formula, kernel[node])
+                formula = multiplied(formula, kernel[node])
                 over.add(node)
         return self.algebra.total(over - kept, formula)
 
@@ -99,4 +97,4 @@ class FormulaBuilder:
                 if names_of(factor) & of:
                     divisors.append(factor)
         sampled = self.algebra.chance(SAMPLE, of, self.causes - of)
-        return times(sampled, over=times(*divisors))
+        return multiplied(sampled, over=multiplied(*divisors))

@@ -1,11 +1,10 @@
 """Population probabilities, written out in those of the sample and of the table."""
 
-from ...estimand import Source
-from ...estimand.simplify import Chance, Powers, Simplifier, alone, chances_in, times
-from ...model.derivation import NodeSet
-from ...procedures.districts import NOTHING, FactorGraph
+from ...estimand import NodeSet, Source
+from ...estimand.simplify import Chance, Powers, Simplifier, alone, chances_in, multiplied
+from ...procedures.districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
-SAMPLE, TABLE, POPULATION = Source.SAMPLE, Source.TABLE, Source.TARGET
+POPULATION = Source.TARGET
 
 
 class Reweighter:
@@ -50,4 +49,4 @@ class Reweighter:
                 screen -= {node}
         tabled = self.algebra.chance(TABLE, screen)
         sampled = self.algebra.chance(SAMPLE, names - screen, screen)
-        return self.algebra.total(screen - names, times(tabled, sampled))
+        return self.algebra.total(screen - names, multiplied(tabled, sampled))

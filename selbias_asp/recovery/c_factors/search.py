@@ -6,8 +6,9 @@ from ...deadline import Deadline
 from ...model.derivation import Derivation
 from ...model.query import Problem
 from ...model.witness import CFactorWitness
-from ...procedures import c_factors as procedure
+from ...procedures.c_factors import derivations
 from ...procedures.districts import FactorGraph
+from ...procedures.pruning import Pruner
 from ...solver.c_factors import OutOfConflictsError, SearchRoom, find_derivation
 from .witness import witness_of
 
@@ -46,7 +47,7 @@ def searched(graph: FactorGraph, deadline: Deadline) -> list[Derivation] | None:
             find_derivation(
                 each.question, deadline, _room(each)._replace(conflicts=room.conflicts), "may_spare"
             )
-            for each in procedure.derivations(graph) or ()
+            for each in derivations(graph) or ()
         ]
         return [each for each in found if each] if all(found) else []
     return None
@@ -60,15 +61,15 @@ def last_word(graph: FactorGraph, deadline: Deadline) -> list[Derivation]:
     return [direct] if direct else []
 
 
-def pruner(graph: FactorGraph, deadline: Deadline, is_optional: bool = False) -> procedure.Pruner:
+def pruner(graph: FactorGraph, deadline: Deadline, is_optional: bool = False) -> Pruner:
     """Unless its result is optional, it may always halve its way down to a few variables."""
     least = 0 if is_optional else 3 * len(graph.nodes).bit_length()
-    return procedure.Pruner(graph.dag, deadline, max(least, _MOST_VISITS_TO_PRUNE // graph.size))
+    return Pruner(graph.dag, deadline, max(least, _MOST_VISITS_TO_PRUNE // graph.size))
 
 
 def _as_proposed(graph: FactorGraph, deadline: Deadline) -> list[Derivation]:
     """Where the solver cannot choose the table and the covariates, the procedure does."""
-    if not (proposals := procedure.derivations(graph)):
+    if not (proposals := derivations(graph)):
         return last_word(graph, deadline)
     found, tables, covariates = [], pruner(graph, deadline), pruner(graph, deadline)
     for proposal in proposals:
@@ -82,7 +83,7 @@ def _as_proposed(graph: FactorGraph, deadline: Deadline) -> list[Derivation]:
 
 
 def _room(proposal: Derivation) -> SearchRoom:
-    """Enough for the procedure's longest chain, and a lane for each district that shrinks."""
+    """Enough for the procedure's longest chain, and a lane for each district that takes stages."""
     lengths = [len(part.chain) // 2 for side in proposal.sides for part in side.parts]
     lanes = sum(length > 1 for length in lengths)
     return SearchRoom(stages=max(lengths, default=1), lanes=max(lanes, 1))

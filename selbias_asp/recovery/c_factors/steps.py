@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...estimand import Probability, Source
+from ...estimand import NodeSet, Probability, Source
 from ...estimand.notation import TEXT
-from ...model.derivation import Derivation, Factorisation, NodeSet, Shrinking
+from ...model.derivation import Derivation, Factorisation, Isolation
 from ...model.witness import sought
 from ...procedures.districts import FactorGraph
 from ...text.messages import Note
@@ -19,9 +19,9 @@ class Narrator:
         self.pinned = graph.pinned(derivation.divided) & graph.measured
 
     def steps(self, is_restated: bool) -> Iterator[Note]:
-        graph, derivation, question = self.graph, self.derivation, self.derivation.question
+        graph, derivation = self.graph, self.derivation
         if is_restated:
-            piece = sought(question.target, question.exposure, question.outcome, question.given)
+            piece = sought(*derivation.question.asked)
             yield Note("restated", f"The target follows from {TEXT.expression(piece)}:")
         parts = (part for side in derivation.sides for part in side.parts)
         read = derivation.divided.union(*(p.chain[1] for p in parts if p.source is Source.TABLE))
@@ -43,7 +43,7 @@ class Narrator:
             yield Note("unrelated", "No factor of the graph ties {} to {}.".format(*ends))
         for part in side.parts:
             if part.district & graph.measured:
-                yield self._shrinking(part)
+                yield self._isolation(part)
         if pinned := side.sampled & self.pinned:
             cancels = "once its other causes are held"
             if self.derivation.is_odds:
@@ -53,7 +53,7 @@ class Narrator:
             words = f"Selection on {self._names(pinned)} cancels {cancels}."
             yield Note("pinned", words, nodes=pinned, by_ratio=side.by_ratio)
 
-    def _shrinking(self, part: Shrinking) -> Note:
+    def _isolation(self, part: Isolation) -> Note:
         seen = self.graph.seen[part.source] & self.graph.measured
         chain = [nodes & seen for nodes in part.chain]
         moves = []

@@ -5,13 +5,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ...deadline import Deadline
+from ...estimand import Nodes
 from ...model.derivation import Derivation
 from ...model.query import Problem
 from ...procedures.c_factors import derivations, has_formula
 from ...procedures.districts import FactorGraph
 from .search import last_word, pruner, searched
 
-Table = tuple[str, ...]
 # Trying smaller tables one by one stops after this many visits to nodes.
 _MOST_VISITS = 2_000
 # Where a set already gives a table, a proposed rival of more variables than this is given up:
@@ -22,14 +22,14 @@ _FEW_VARIABLES = 10
 class NamedTable(NamedTuple):
     """`is_smallest` is false where the search for a smaller one was cut short."""
 
-    variables: Table
+    variables: Nodes
     is_smallest: bool
     is_proposed: bool = False
     """Whether the procedure chose it, as the solver's search was too long."""
 
 
 def smallest_table(
-    problem: Problem, known: Table | None, by_sets: Callable[[Problem], object], deadline: Deadline
+    problem: Problem, known: Nodes | None, by_sets: Callable[[Problem], object], deadline: Deadline
 ) -> NamedTable | None:
     """The fewest variables of `problem.external` that would do, where the sample alone will not.
 
@@ -64,7 +64,7 @@ def smallest_table(
     return NamedTable(best, found is not None, found is None)
 
 
-def _proposed_table(graph: FactorGraph, is_rival: bool, deadline: Deadline) -> Table:
+def _proposed_table(graph: FactorGraph, is_rival: bool, deadline: Deadline) -> Nodes:
     """A small table that need not be the smallest; empty if none was found."""
     if not (proposals := derivations(graph)):
         return () if is_rival else _table_of(last_word(graph, deadline))
@@ -73,10 +73,10 @@ def _proposed_table(graph: FactorGraph, is_rival: bool, deadline: Deadline) -> T
     return () if is_rival and len(table) > _FEW_VARIABLES else table
 
 
-def _table_of(found: Sequence[Derivation]) -> Table:
+def _table_of(found: Sequence[Derivation]) -> Nodes:
     return tuple(sorted({name for each in found for name in each.question.external or ()}))
 
 
-def _subsets(names: list[str], sizes: range) -> Iterator[Table]:
+def _subsets(names: list[str], sizes: range) -> Iterator[Nodes]:
     for size in sizes:
         yield from combinations(names, size)

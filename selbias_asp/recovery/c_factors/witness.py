@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...estimand import Source
-from ...estimand.simplify import UNITY, Powers, Simplifier, chances_in, times
+from ...estimand.simplify import Powers, Simplifier, chances_in, involving, multiplied
 from ...model.derivation import Derivation
 from ...model.witness import CFactorWitness
 from ...procedures.districts import NOTHING, FactorGraph
@@ -16,9 +16,7 @@ from .steps import Narrator
 def witness_of(whole: FactorGraph, derivations: Sequence[Derivation]) -> CFactorWitness:
     """From the derivation of the graph's problem, or those of the questions that restate it."""
     problem, algebra = whole.problem, Simplifier(whole)
-    question = derivations[0].question
-    asks = question.target, question.exposure, question.outcome, question.given
-    is_restated = asks != (problem.target, problem.exposure, problem.outcome, problem.given)
+    is_restated = derivations[0].question.asked != problem.asked
     answers, definition = [], None
     because: list[Note] = []
     for derivation in derivations:
@@ -29,16 +27,13 @@ def witness_of(whole: FactorGraph, derivations: Sequence[Derivation]) -> CFactor
         if len(derivations) == 1:
             definition = reweighter.definition(sourced)
         because += Narrator(graph, derivation).steps(is_restated)
-    risk = _target(whole, derivations, times(*answers))
+    risk = _target(whole, derivations, multiplied(*answers))
     read = list(chances_in(risk))
     table = NOTHING.union(*(chance.names for chance in read if chance.source is Source.TABLE))
     covariates = NOTHING.union(*(chance.names for chance in read)) & problem.covariates
     affected = whole.given & whole.dag.descendants(whole.cut)
     return CFactorWitness(
-        problem.target,
-        problem.exposure,
-        problem.outcome,
-        problem.given,
+        *problem.asked,
         problem.selected,
         reserved=problem.graph.nodes,
         risk=algebra.tree(risk),
@@ -58,6 +53,4 @@ def _target(graph: FactorGraph, derivations: Sequence[Derivation], product: Powe
     asked = NOTHING.union(*(derivation.question.outcome for derivation in derivations))
     formula = algebra.total(asked - graph.y - held, product)
     formula = algebra.tidy(algebra.normalised(graph.y, formula) if asked & held else formula)
-    if graph.problem.target.is_odds_ratio:
-        return UNITY.union(item for item in formula if graph.x | graph.y <= item[0].names)
-    return formula
+    return involving(graph.x | graph.y, formula) if graph.problem.target.is_odds_ratio else formula

@@ -7,8 +7,9 @@ from ...model.query import Target
 from ...procedures.c_factors import has_formula
 from ...procedures.certificates import MOST_NODES
 from ...procedures.criteria import Criteria
+from ...procedures.dag import distances
 from .family import CoreTooLargeError, ModelFamily
-from .setting import SearchSetting, adjacent, distances
+from .setting import SearchSetting, adjacent
 
 _ODDS_RATIO_OF = {Target.CONDITIONAL: Target.ODDS_RATIO, Target.EFFECT: Target.CAUSAL_ODDS_RATIO}
 _FEW_EDGES = 12

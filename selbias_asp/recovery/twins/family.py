@@ -2,7 +2,8 @@
 
 A model is a vector: for each row of each table, the odds of every level against level 0. The
 data and the target are both made of the probabilities of a fixed list of events. One variable
-elimination gives them all, on arrays with an axis for the events and one for each node.
+elimination gives them all, on arrays with an axis for the events and one for each node. They
+hold floats while searching, and fractions or whole numbers at the end.
 """
 
 from collections.abc import Sequence
@@ -11,15 +12,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...estimand.sparse import Array
 from ...model.graph import Edge
 from ...model.query import Target
 from ...procedures.certificates import MOST_NODES, MOST_STRATA
 from .setting import SearchSetting, adjacent
 
-Array = NDArray[Any]
-"""Of floats while searching, and of fractions or whole numbers at the end."""
 Event = dict[str, int]
 
 _MOST_CELLS = 2**11

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .family import Array, ModelFamily
+from ...estimand.sparse import Array
+from .family import ModelFamily
 
 _PULL = 1.5
 """How far each target is drawn from the middle, in logits."""

@@ -9,8 +9,9 @@ from math import lcm
 
 import numpy as np
 
+from ...estimand.sparse import Array
 from ...model.certificate import Chances, Twins
-from .family import Array, ModelFamily
+from .family import ModelFamily
 from .pulling import FloatTwins, settle
 
 _BITS_A_ROUND = 20

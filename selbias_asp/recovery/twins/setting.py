@@ -1,7 +1,7 @@
 """What every step of one search shares: the question, the random numbers and the steps left."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -48,14 +48,3 @@ def adjacent(edges: Iterable[Edge]) -> tuple[dict[str, list[str]], dict[str, lis
         parents[child].append(parent)
         children[parent].append(child)
     return parents, children
-
-
-def distances(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> dict[str, int]:
-    found = dict.fromkeys(starts, 0)
-    queue = list(found)
-    for node in queue:
-        for other in step(node):
-            if other not in found:
-                found[other] = found[node] + 1
-                queue.append(other)
-    return found
