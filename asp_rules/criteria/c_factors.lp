@@ -1,40 +1,38 @@
 % Recovery by c-factors (Tian & Pearl 2002; Bareinboim & Tian 2015). P(a | h), after the cut, is
 % proportional to a sum of the product of the c-factors of the districts that it needs. So it is
-% recovered if each of them shrinks out of a source: the sample, or the population table.
+% recovered if each of them can be isolated in a source: the sample, or the population table.
 % P(y | c) may be split into Σ_k P(y | k,c) P(k | c), the outer side and the inner.
 % An odds ratio needs only the factors that tie the exposure to the outcome.
 %
-% Input:  node(Node)  arc(Parent,Child)   the ancestors of the question and of selection
+% Input:  node(Node)  edge(Parent,Child)   the ancestors of the question and of selection
 %         exposure(Node)  outcome(Node)  selected(Node)  given(Node)
 %         cut(Node)       is intervened on
 %         measured(Node)  tabled(Node)  divided(Node)  split(Node)  odds
 %         side(outer|inner)  source(sample|table)
-%         part(Job,Node)  job(Job,Side,Source)   the districts that shrink together
-% Output: needed(Side,Node)  by_ratio, and the stages of shrinking.lp
+%         part(Job,Node)  job(Job,Side,Source)   the districts that are isolated together
+% Output: needed(Side,Node)  by_ratio, and the stages of isolation.lp
 
-#include "shrinking.lp".
+#include "../core/d_separation.lp".
+#include "isolation.lp".
 
 % A family is a node with its parents.
 member(Child,Child)  :- node(Child).
-member(Parent,Child) :- arc(Parent,Child).
+member(Parent,Child) :- edge(Parent,Child).
 
 % ---- What each source sees. The table extends to whatever it screens off from selection.
 
-up(Node)    :- selected(Node), source(table).
-up(Parent)  :- up(Node), not tabled(Node), arc(Parent,Node).
-up(Parent)  :- down(Node), tabled(Node), arc(Parent,Node).
-down(Child) :- up(Node), not tabled(Node), arc(Node,Child).
-down(Child) :- down(Node), not tabled(Node), arc(Node,Child).
+start(selection,Node)    :- selected(Node), source(table).
+observed(selection,Node) :- tabled(Node).
 
 table_is_used :- tabled(_).
 visible(sample,Node) :- measured(Node).
 visible(sample,Node) :- selected(Node).
 visible(table,Node)  :- tabled(Node).
-visible(table,Node)  :- table_is_used, measured(Node), not up(Node), not down(Node).
+visible(table,Node)  :- table_is_used, measured(Node), not connected(selection,Node).
 
 % A node that a source does not see shares a district with its children.
-link(Source,Parent,Child) :- source(Source), arc(Parent,Child), not visible(Source,Parent).
-link(Source,Child,Parent) :- source(Source), arc(Parent,Child), not visible(Source,Parent).
+link(Source,Parent,Child) :- source(Source), edge(Parent,Child), not visible(Source,Parent).
+link(Source,Child,Parent) :- source(Source), edge(Parent,Child), not visible(Source,Parent).
 
 % A district may be divided out of the sample if the table holds it with its parents.
 :- divided(Node), link(sample,Node,Other), not divided(Other).
@@ -42,7 +40,7 @@ link(Source,Child,Parent) :- source(Source), arc(Parent,Child), not visible(Sour
 
 % What still leads to selection can be neither summed out nor removed.
 pinned(Node)   :- selected(Node).
-pinned(Parent) :- pinned(Child), arc(Parent,Child), not divided(Parent).
+pinned(Parent) :- pinned(Child), edge(Parent,Child), not divided(Parent).
 
 % ---- What is needed: the families that a spread from the asked nodes reaches
 
@@ -55,7 +53,7 @@ held(Side,Node)  :- side(Side), exposure(Node), not cut(Node).
 
 base(Side,Node)   :- asked(Side,Node).
 base(Side,Node)   :- held(Side,Node).
-base(Side,Parent) :- base(Side,Child), arc(Parent,Child), not cut(Parent).
+base(Side,Parent) :- base(Side,Child), edge(Parent,Child), not cut(Parent).
 base_member(Side,Node,Family) :- base(Side,Family), member(Node,Family).
 
 spread(Side,y,Node)      :- asked(Side,Node).

@@ -2,21 +2,12 @@
 % ancestors do, and two passes then make that set minimal (Tian, Paz & Pearl 1998). In the sample
 % every selection node is held as well, so its ancestors count too.
 %
-% Input:  asked(Node,Other)   pairs to try; Other may be `selection`, for all selection nodes
+% Input:  near_end(Node)  far_end(Node)
 %         measured(Node)      may be held
 %         always_held(Node)   the selection nodes in the sample, and none in the population
-% Output: one answer set for each pair that can be separated: pair(Node,Other) separator(Node)
+% Output: violated(outward), if no set separates the ends; otherwise separator(Node)
 
-#include "../core/graph.lp".
-#include "../core/cuts.lp".
-
-#defined asked/2. #defined measured/1. #defined always_held/1.
-
-1 { pair(Node,Other) : asked(Node,Other) } 1.
-
-near_end(Node) :- pair(Node,_).
-far_end(Other) :- pair(_,Other), measured(Other).
-far_end(Node)  :- pair(_,selection), selected(Node).
+#defined measured/1. #defined always_held/1.
 
 % Outward from the near end, with every measured ancestor held.
 pole(outward,left,Node)  :- near_end(Node).
@@ -25,7 +16,6 @@ fixed(outward,Node)      :- always_held(Node).
 eligible(Node)           :- core(outward,Node), measured(Node), not near_end(Node), not far_end(Node).
 held(outward,Node)       :- eligible(Node).
 separating(outward).
-:- violated(outward).
 
 % Those that it touches suffice. Of them, keep the ones that the far end touches too.
 border(Node)            :- eligible(Node), touched(outward,left,Node).
@@ -34,6 +24,3 @@ pole(inward,right,Node) :- near_end(Node).
 fixed(inward,Node)      :- always_held(Node).
 held(inward,Node)       :- border(Node).
 separator(Node)         :- border(Node), touched(inward,left,Node).
-
-#show pair/2.
-#show separator/1.

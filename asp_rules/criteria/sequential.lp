@@ -1,10 +1,11 @@
 % Pearl & Robins 1995, with staying in the study as one more treatment. Let D₁ … Dₘ be the
 % exposures and selection nodes in their order in time. With a history H₁ ⊆ … ⊆ Hₘ,
 %   P(y | do(x),c) = Σ_h P*(y | x,hₘ,c) Π_k P(hₖ∖hₖ₋₁ | hₖ₋₁,c,d₁ … dₖ₋₁)   if
-%   order      selection causes only later selection, and no Dₖ descends from a later decision
-%   late       neither C nor Hₖ holds a descendant of Dₖ … Dₘ
-%   recorded   all that factor k reads is known for those who passed the selection before Dₖ
-%   step(k)    Y ⊥ Dₖ | D₁ … Dₖ₋₁,Hₖ,C   without the arrows out of Dₖ and into Dₖ₊₁ … Dₘ
+%   order        selection causes only later selection, and no Dₖ descends from a later decision
+%   late         C holds no descendant of a decision
+%   ineligible   what Hₖ adds does not descend from Dₖ … Dₘ, and all that factor k reads is known
+%                for those who passed the selection before Dₖ
+%   step(k)      Y ⊥ Dₖ | D₁ … Dₖ₋₁,Hₖ,C   without the arrows out of Dₖ and into Dₖ₊₁ … Dₘ
 % For P(y | x,c), the exposure is no decision but a part of C.
 %
 % Input:  decision(K,Node) for Dₖ  history(K,Node) for Hₖ

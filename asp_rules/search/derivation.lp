@@ -1,7 +1,7 @@
 % The guesses of a derivation by c-factors. The last answer set has a table of the fewest
 % variables, and then no covariate to spare.
 %
-% Input:  edge(Parent,Child), with a node for each hidden cause; the roles of graph.lp
+% Input:  drawn(Parent,Child), with a node for each hidden cause; the roles of graph.lp
 %         target(odds_ratio|causal_odds_ratio|conditional|effect)
 %         lanes(Count)  stages(Count)   no answer set is a final no only if both are large enough
 %         may_spare     covariates may be treated as unmeasured
@@ -11,7 +11,7 @@
 
 #include "../criteria/c_factors.lp".
 
-#defined edge/2. #defined selected/1. #defined given/1. #defined exposure/1.
+#defined drawn/2. #defined selected/1. #defined given/1. #defined exposure/1.
 #defined covariate/1. #defined external/1. #defined may_spare/0. #defined no_split/0.
 #defined whole_table/0.
 
@@ -20,9 +20,12 @@ named(Node) :- outcome(Node).
 named(Node) :- given(Node).
 node(Node)   :- named(Node).
 node(Node)   :- selected(Node).
-node(Parent) :- node(Child), edge(Parent,Child).
-arc(Parent,Child) :- edge(Parent,Child), node(Child).
+node(Parent) :- node(Child), drawn(Parent,Child).
+edge(Parent,Child) :- drawn(Parent,Child), node(Child).
 cut(Node) :- exposure(Node), target(effect; causal_odds_ratio).
+
+next(Stage-1,Stage) :- stages(Count), Stage = 1..Count.
+last(Stage)         :- stages(Stage).
 
 source(sample).
 source(table) :- external(Node), node(Node), selected(_).

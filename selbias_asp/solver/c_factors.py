@@ -11,7 +11,7 @@ from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem
 from ..model.witness import Route
 from .control import Atom
-from .facts import node_facts, pooled, target_facts
+from .facts import pooled, problem_facts, target_facts
 from .programs import Program
 
 
@@ -48,17 +48,9 @@ def _names(problem: Problem) -> tuple[str, ...]:
 def _program(problem: Problem, room: SearchRoom) -> Program:
     graph, number = problem.graph, {name: place for place, name in enumerate(_names(problem))}
     hidden = [(cause, end) for cause, ends in graph.hidden_causes.items() for end in ends]
-    roles = {
-        "exposure": problem.exposure,
-        "outcome": problem.outcome,
-        "selected": problem.selected,
-        "given": problem.given,
-        "covariate": problem.covariates,
-        "external": problem.external or (),
-    }
     facts = [
-        pooled("edge", (f"{number[a]},{number[b]}" for a, b in (*graph.edges, *hidden))),
-        *(node_facts(role, names, number) for role, names in roles.items()),
+        problem_facts(problem.declared, editable=True),
+        pooled("drawn", (f"{number[cause]},{number[end]}" for cause, end in hidden)),
         target_facts(problem.target),
         pooled("stages", [room.stages]),
         pooled("lanes", [room.lanes]),

@@ -42,7 +42,9 @@ ROUTES = {
     "reweighting": RouteRules(("criteria/reweighting", "search/anchors"), tuple(Target)),
     "c-factors": RouteRules(("search/derivation",), (), ("may_spare", "no_split", "whole_table")),
     # The rank condition is no property of the graph, so no design may count on it.
-    "algebra": RouteRules(("criteria/algebra", "search/instruments"), (), ("any_rank",)),
+    "algebra": RouteRules(
+        ("criteria/algebra", "search/scrutiny", "search/instruments"), (), ("any_rank",)
+    ),
     # It reads the rows of those who left, for which no design has a price.
     "sequential": RouteRules(("criteria/sequential", "search/histories"), (), cases=order_facts),
 }
@@ -86,7 +88,7 @@ MODULES = {
     "premises": Module(
         ("search/premises",), ("--opt-strategy=usc",), ("set_is_fixed", "prefer_ignorable")
     ),
-    "implications": Module(("criteria/implications",)),
+    "implications": Module(("search/separators",)),
     "conflict": Module(("search/conflict",)),
     "walks": Module(("core/graph", "core/d_separation")),
     # Study design. All but the last two add to a target.
