@@ -1,8 +1,9 @@
 # The public names. `__init__.py` reads this list, and loads each name on first use.
 
 from .design.cheapest import Plan as Plan, cheapest as cheapest, cheapest_plans as cheapest_plans
+from .design.common import common_sets as common_sets
 from .design.cost_tables import read_costs as read_costs
-from .design.doubt import Threat as Threat, common_sets as common_sets, fragile as fragile
+from .design.doubt import Threat as Threat, fragile as fragile
 from .design.mechanisms import Mechanism as Mechanism, mechanisms as mechanisms
 from .design.remedies import Remedy as Remedy, remedies as remedies
 from .design.roles import Roles as Roles, roles as roles

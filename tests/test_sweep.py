@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.cli import selbias
+from selbias_asp.cli.verbs import selbias
 
 pytest.importorskip("matplotlib")
 pytest.importorskip("pandas")

@@ -13,8 +13,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 import selbias_asp as sb
-from selbias_asp.cli import selbias
 from selbias_asp.cli.plot_files import plot_bytes
+from selbias_asp.cli.verbs import selbias
 
 from ..workloads import rival
 from .forking import Job, NotApplicableError

@@ -1,87 +1,24 @@
-"""The `selbias` command. It loads only the verb that runs, and that only what it uses."""
+"""The `selbias` command. It runs a verb, and turns each failure into its exit status."""
 
 import atexit
 import gc
 import io
 import os
 import sys
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib import import_module
 
 import click
 
 from ..errors import CrossCheckError, OutOfTimeError, SelbiasError, WriteError
 from ..text.messages import for_the_command
 from .output import Exit
+from .verbs import selbias
 
-_SECTIONS = {
-    "Ask about a graph": ["recover", "sets", "check", "orderings", "sink"],
-    "Prove a no": ["prove", "verify"],
-    "Design a study": ["roles", "cheapest", "remedies", "mechanisms", "common", "fragile"],
-    "Compute on data": ["estimate", "implications", "sensitivity", "bounds"],
-    "Write it up": ["report"],
-    "Look at a graph": ["show", "draw", "examples"],
-}
-# Any other verb is in the module of its own name.
-_MODULES = {
-    "check": "recover",
-    "sink": "recover",
-    "orderings": "sets",
-    "verify": "prove",
-    **dict.fromkeys(_SECTIONS["Design a study"], "design"),
-}
 _STATUS: dict[type[SelbiasError], Exit] = {
     OutOfTimeError: Exit.OUT_OF_TIME,
     CrossCheckError: Exit.DISAGREED,
     WriteError: Exit.FAILED,
 }
-
-
-class _Verbs(Mapping[str, click.Command]):
-    """The verbs by name, each loaded when it is asked for."""
-
-    names = tuple(name for names in _SECTIONS.values() for name in names)
-
-    def __getitem__(self, name: str) -> click.Command:
-        if name not in self.names:
-            raise KeyError(name)
-        module = import_module(f".{_MODULES.get(name, name)}", __name__)
-        verb: click.Command = getattr(module, name)
-        return verb
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-
-class _Sectioned(click.Group):
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in _SECTIONS.items():
-            rows = [(name, self.commands[name].get_short_help_str(100)) for name in names]
-            with formatter.section(title):
-                formatter.write_dl(rows)
-
-
-@click.group(
-    cls=_Sectioned,
-    commands=_Verbs(),
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(package_name="selbias-asp")
-def selbias() -> None:
-    """Recover odds ratios, risks and causal effects from selection-biased samples.
-
-    GRAPH is a file, - for standard input, or example:NAME. Start with
-
-    \b
-        selbias recover example:statin_volunteers
-
-    Exit status: 0 yes, 1 no, 2 bad input, 3 out of time, 4 the cross-check disagreed,
-    5 the system failed.
-    """
 
 
 def main() -> None:

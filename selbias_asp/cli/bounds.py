@@ -9,16 +9,9 @@ import selbias_asp as sb
 
 from ..errors import DataError, QueryError
 from ..model.query import Target
-from .data_options import (
-    data_options,
-    share_option,
-)
+from .data_options import data_options, share_option
 from .help_sections import SectionedVerb, hide
-from .options import (
-    assignments,
-    names_option,
-    shared_options,
-)
+from .options import assignments, names_option, shared_options
 from .output import echo_answer
 from .request import Request
 

@@ -125,7 +125,7 @@ def common(
     constraints: Constraints,
 ) -> int:
     """List the sets that are valid in every one of several DAGs."""
-    from ..design.doubt import common_listing
+    from ..design.common import common_listing
     from ..recovery.captions import set_caption
     from ..recovery.watching import Watch
     from .set_lines import bare_line, common_line

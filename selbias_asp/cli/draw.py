@@ -7,12 +7,7 @@ import click
 import selbias_asp as sb
 
 from ..errors import InputError, QueryError
-from .options import (
-    choice,
-    force_option,
-    names_option,
-    shared_options,
-)
+from .options import choice, force_option, names_option, shared_options
 from .output import Exit, echo_json
 from .request import Request
 

@@ -7,16 +7,9 @@ import click
 import selbias_asp as sb
 
 from ..errors import InputError
-from .data_options import (
-    data_options,
-    method_option,
-    noncase_option,
-)
+from .data_options import data_options, method_option, noncase_option
 from .help_sections import SectionedVerb
-from .options import (
-    force_option,
-    shared_options,
-)
+from .options import force_option, shared_options
 from .output import echo_answer, echo_refusal
 from .plot_files import plotter
 from .request import Request

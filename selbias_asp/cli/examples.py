@@ -5,9 +5,7 @@ import click
 import selbias_asp as sb
 
 from ..text.outline import Rows
-from .options import (
-    json_option,
-)
+from .options import json_option
 from .output import Exit, echo
 
 

@@ -7,15 +7,9 @@ import click
 import selbias_asp as sb
 
 from ..errors import QueryError
-from .data_options import (
-    data_options,
-    make_data_optional,
-)
+from .data_options import data_options, make_data_optional
 from .help_sections import SectionedVerb, hide
-from .options import (
-    limit_options,
-    shared_options,
-)
+from .options import limit_options, shared_options
 from .output import echo_answer
 from .request import Request
 from .streaming import echo_list

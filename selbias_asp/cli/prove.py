@@ -8,11 +8,7 @@ from ..deadline import Deadline
 from ..errors import NotAProofError
 from ..model.proof_results import CheckedProof, ProofSearch
 from ..model.query import resolve
-from .options import (
-    force_option,
-    json_option,
-    shared_options,
-)
+from .options import force_option, json_option, shared_options
 from .output import Exit, echo, echo_answer, echo_refusal, json_line
 from .request import Request, file_or_input
 

@@ -10,10 +10,7 @@ from ..model.results import Verdict
 from ..recovery.notes import set_notes
 from ..recovery.overview import overview
 from ..text.messages import WithNotes
-from .options import (
-    names_option,
-    shared_options,
-)
+from .options import names_option, shared_options
 from .output import Exit, echo, echo_answer
 from .request import Request
 

@@ -12,16 +12,10 @@ from click.core import ParameterSource
 import selbias_asp as sb
 
 from ..text.renderer import as_text
-from .data_options import (
-    data_options,
-    make_data_optional,
-)
+from .data_options import data_options, make_data_optional
 from .estimate import estimate
 from .help_sections import SectionedVerb
-from .options import (
-    force_option,
-    shared_options,
-)
+from .options import force_option, shared_options
 from .output import Exit, echo_json
 from .request import Request
 from .sensitivity import sensitivity

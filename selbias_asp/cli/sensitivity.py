@@ -7,20 +7,9 @@ import click
 
 import selbias_asp as sb
 
-from .data_options import (
-    data_options,
-    method_option,
-    noncase_option,
-    share_option,
-)
+from .data_options import data_options, method_option, noncase_option, share_option
 from .help_sections import SectionedVerb
-from .options import (
-    assignments,
-    force_option,
-    names_option,
-    shared_options,
-    stated_or_denied,
-)
+from .options import assignments, force_option, names_option, shared_options, stated_or_denied
 from .output import echo_answer, echo_refusal
 from .plot_files import plotter
 from .request import Request

@@ -14,12 +14,7 @@ from ..recovery.captions import set_caption
 from ..recovery.watching import Watch
 from ..text.lazy_list import Closing, LazyList
 from ..text.messages import Note
-from .options import (
-    constraint_options,
-    limit_options,
-    names_option,
-    shared_options,
-)
+from .options import constraint_options, limit_options, names_option, shared_options
 from .output import Exit, echo_answer, json_line
 from .request import Request
 from .set_lines import NO_COMPANION, accompanied_line, bare_line, witness_line

@@ -5,10 +5,7 @@ import click
 import selbias_asp as sb
 
 from ..errors import QueryError
-from .options import (
-    choice,
-    shared_options,
-)
+from .options import choice, shared_options
 from .output import Exit, echo_json
 from .request import Request
 

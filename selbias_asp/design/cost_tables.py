@@ -3,10 +3,10 @@
 import re
 from fractions import Fraction
 
-from ..errors import InputError, QueryError
+from ..errors import QueryError
 from ..files.numbers import readings
 from ..files.spreadsheet import find_layout, rows
-from ..files.text import Readable, decoded, read_bytes, reported_as, source_name
+from ..files.text import Readable, read_text, reported_as, source_name
 from .costs import as_cost
 
 LARGEST_FILE = 10_000_000
@@ -33,11 +33,9 @@ def read_costs(source: Readable) -> tuple[Costs, Costs]:
     40.0
     """
     with reported_as(QueryError):
-        text = decoded(read_bytes(source, LARGEST_FILE), source_name(source))
-    try:
+        text = read_text(source, LARGEST_FILE)
+    with reported_as(QueryError, source_name(source)):
         return _parsed(text)
-    except InputError as error:
-        raise QueryError(f"{source_name(source)}: {error}") from None
 
 
 def _parsed(text: str) -> tuple[Costs, Costs]:

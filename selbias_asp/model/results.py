@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from ..estimand import Estimand
+from ..text.messages import Note
 from ..text.names import braced, in_words, shown
 from ..text.outline import Outline, Rows, Section, Tone, Verbatim
 from ..text.plain import picked
@@ -101,14 +102,14 @@ class Result(Printable):
     quantity: str
     """The target in the user's names, such as ``P(Y | do(X))``."""
     verdict: Verdict
-    reason: str
+    reason: Note
     witness: Witness | None = None
     open_paths: tuple[OpenPath, ...] = ()
     causal: bool | None = None
     """For a recovered odds ratio, whether it is also the causal one."""
     confirmed_by: tuple[str, ...] = ()
     """The independent procedures that agreed with the solver."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     certificate: Certificate | None = field(default=None, hash=False)
     """The two models that a "no" rests on. Where a rule proved it, ask `certificate` for them."""
     separations: tuple[Separation, ...] = field(default=(), compare=False, repr=False)
@@ -177,7 +178,7 @@ class Result(Printable):
 class Grounds(NamedTuple):
     """The parts of a `Check` that cost far more than its verdict."""
 
-    reason: str
+    reason: Note
     witness: Witness | None = None
     open_paths: tuple[OpenPath, ...] = ()
     separations: tuple[Separation, ...] = ()
@@ -198,11 +199,11 @@ class Check(Printable):
 
     set: frozenset[str]
     valid: bool
-    reason: str
+    reason: Note
     # A plain default would be a class attribute, and would hide a deferred value.
     witness: Witness | None = field(default_factory=lambda: None)
     open_paths: tuple[OpenPath, ...] = field(default_factory=tuple)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     separations: tuple[Separation, ...] = field(default_factory=tuple, compare=False, repr=False)
     more_open_paths: bool = field(default_factory=bool)
 
@@ -211,7 +212,7 @@ class Check(Printable):
         cls,
         members: frozenset[str],
         valid: bool,
-        notes: tuple[str, ...],
+        notes: tuple[Note, ...],
         grounds: Callable[[], Grounds],
     ) -> Self:
         """A check like any other, whose grounds are worked out when one of them is first read."""

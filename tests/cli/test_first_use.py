@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.cli import selbias as command
+from selbias_asp.cli.verbs import selbias as command
 
 VOLUNTEERS = "X [e] Y [o] joined [s] X -> Y; X -> joined <- age -> Y"
 MATCHED = "X [e] Y [o] S [s] X -> Y -> S; "

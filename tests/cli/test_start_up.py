@@ -6,7 +6,7 @@ import sys
 import click
 import pytest
 
-from selbias_asp.cli import selbias as command
+from selbias_asp.cli.verbs import selbias as command
 
 LIST_MODULES = """
 import sys
