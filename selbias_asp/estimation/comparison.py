@@ -16,22 +16,29 @@ from .uncertainty.sampling import Sampling
 
 ARMS = (1, 0)
 """The exposed and the unexposed, in the order of every array with an axis for the arm."""
+ARM_NAMES = ("exposed", "unexposed")
 
 
 @dataclass(frozen=True)
-class WaveStep:
-    """One decision of a study in waves: entry ("selection"), staying on, or an exposure.
+class PlanStep:
+    """A decision: to enter ("selection"), to stay on, or to be exposed.
 
-    name: the exposure, or the selection node.
+    kind: a "smoothing" step decides nothing, and only averages (Pearl's Theorem 2).
     history: the covariates on which the decision may depend.
-    regressors: those on which what follows may depend, if they are not the same.
+    name, wave: in a study in waves, the exposure or the selection node, and when it is decided.
+    regressors: the covariates on which what follows may depend, if they are not the history.
+    weighs: whether those who pass are weighted by the inverse of their chance to.
+    regresses: whether what follows is regressed on the history. Such steps come last.
     """
 
-    kind: Literal["selection", "dropout", "treatment"]
-    name: str
-    wave: int
+    kind: Literal["selection", "dropout", "treatment", "smoothing"]
     history: tuple[str, ...]
+    name: str = ""
+    wave: int = 0
     regressors: tuple[str, ...] | None = None
+    formula: str | None = None
+    weighs: bool = True
+    regresses: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class WeightPlan:
     smoothed: tuple[str, ...] = ()
     balanced: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
-    waves: tuple[WaveStep, ...] = ()
+    waves: tuple[PlanStep, ...] = ()
 
     @classmethod
     def of_reweighting(cls, witness: Witness) -> "WeightPlan":

@@ -87,7 +87,6 @@ def _headline(found: Computed) -> Iterator[tuple[str, str]]:
 
 def _main_figure(estimate: "Estimate", name: str) -> tuple[str, str]:
     """One row of the estimate's first table, with all that speaks against quoting it."""
-    from ..estimation.results.wording import homogeneity_in_words
 
     crude = {each: measure for each, measure in estimate.crude.items() if each == name}
     lone = replace(
@@ -99,7 +98,7 @@ def _main_figure(estimate: "Estimate", name: str) -> tuple[str, str]:
     lines.append(str(meaning))
     exposure = estimate.exposure.column
     rejected = (test for test in estimate.homogeneity if test.is_rejected)
-    lines += [homogeneity_in_words(test, exposure, bool(estimate.strata)) for test in rejected]
+    lines += [test.in_words(exposure, bool(estimate.strata)) for test in rejected]
     return label, "\n".join([*lines, *(note for note in estimate.notes if note.kind in _DOUBTS)])
 
 

@@ -1,7 +1,5 @@
 """A continuous exposure: against known curves, the bootstrap, and values that nobody could get."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,7 +118,7 @@ def test_the_range_in_a_refusal_is_accepted():
     rows = ROWS[~HIGH | (ROWS.g == 1)]
     with pytest.raises(sb.DataError) as refusal:
         estimate(rows)
-    low, high = re.search(r"values from (\S+) to (\S+)\.$", str(refusal.value)).groups()
+    low, high = refusal.value.args[0].fields["ranges"][0]
     found = estimate(rows, exposed=high, unexposed=low).measures["mean_difference"]
     assert found.low < (float(high) - float(low)) * (1 + 2 * rows.z + rows.g).mean() < found.high
 

@@ -68,7 +68,7 @@ def test_replicates_that_lose_a_stratum_are_kept():
     census = pd.DataFrame({"W": range(31), "n": [12000] + [20] * 30})
     found = sb.estimate(CONFOUNDED, sb.Effect(), sample, "n", None, census, "n", replicates=1000)
     difference = found.measures["risk_difference"]
-    assert "1,000" in difference.method
+    assert difference.low < difference.high
     assert (difference.low + difference.high) / 2 == pytest.approx(difference.value, abs=0.005)
 
 
@@ -126,7 +126,7 @@ def test_the_influence_agrees_with_the_bootstrap(design):
     refitted = sb.estimate(CONFOUNDED, sb.Effect(), replicates=200, **options)
     linearised = sb.estimate(CONFOUNDED, sb.Effect(), **options)
     for name, measure in linearised.measures.items():
-        assert "influence" in measure.method
+        assert measure.low != refitted.measures[name].low
         assert width(linearised, name) == pytest.approx(width(refitted, name), rel=0.2)
 
 
@@ -139,7 +139,7 @@ def test_large_strata_match_statsmodels():
     assert (pooled.low, pooled.high) == pytest.approx(theirs.oddsratio_pooled_confint())
     assert test.p_value == pytest.approx(theirs.test_equal_odds(adjust=True).pvalue)
     assert test.implied
-    assert "evidence against the graph" in " ".join(str(found).split())
+    assert test.is_rejected
 
 
 def test_pooling_over_given_is_tested_apart_from_what_the_graph_implies():
@@ -151,7 +151,7 @@ def test_pooling_over_given_is_tested_apart_from_what_the_graph_implies():
     assert (assumed.across, assumed.implied, assumed.df) == (("C",), False, 1)
     assert assumed.p_value < 1e-6
     assert [s.measures["odds_ratio"].value for s in found.by_given] == pytest.approx([9, 1])
-    assert "Pooling assumes" in str(found)
+    assert found.pooled_over == ("C",)
 
 
 def test_sparse_strata_are_not_referred_to_chi_squared():

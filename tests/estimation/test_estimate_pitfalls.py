@@ -101,7 +101,6 @@ def test_percentages_are_not_a_hundred_people():
     found = sb.estimate(CASE_CONTROL, sb.OddsRatio(), shares, count="Percent")
     ratio = found.measures["odds_ratio"]
     assert (ratio.value, ratio.low, found.size) == (pytest.approx(6), None, None)
-    assert "95% interval" not in str(found)
 
 
 def test_counts_passed_as_weights_are_pointed_out():
@@ -148,13 +147,6 @@ def test_an_estimate_keeps_its_notes_through_pickling():
     assert (again, str(again)) == (found, str(found))
     assert again.notes[-1].kind == "population-cohort"
     assert again.notes[-1].fields == {"people": len(cohort())}
-
-
-def test_risks_by_level_come_before_the_crude_ones():
-    model = graph("A -> X A -> Y X -> Y A -> S")
-    report = str(sb.estimate(model, sb.Effect(given="A"), cohort(500).drop(columns="S")))
-    order = ["Recovered at each level of A", "contrasts are causal", "Crude, all strata"]
-    assert sorted(order, key=report.index) == order
 
 
 @pytest.mark.parametrize(

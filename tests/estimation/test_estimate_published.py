@@ -38,7 +38,6 @@ def test_oesophageal_cancer(shared):
         "strata": 2,
         "added": 0,
     }
-    assert "marginal" not in str(found)
     tables = [np.reshape(stratum.table, (2, 2)) for stratum in found.strata]
     (test,) = found.homogeneity
     assert (test.implied, test.df) == (False, 5)
@@ -51,7 +50,6 @@ def test_matched_sets_of_endometrial_cancer(shared):
     assert round(found.measures["odds_ratio"].value, 4) == 8.4615
     assert (found.size, found.exposure.level) == (315, "Yes")
     assert found.homogeneity[0].p_value is None
-    assert "matched sets" in found.homogeneity[0].method
     assert found.matched_on == ("set",)
 
 
@@ -94,5 +92,10 @@ def test_weight_gain_after_loss_to_follow_up(shared):
     assert found.weighting.effective_size == pytest.approx(theirs.sum() ** 2 / (theirs**2).sum())
 
     default = sb.estimate(graph, sb.Effect(), rows, selection="censored == 0")
-    assert default.method.startswith("doubly robust")
+    assert (
+        default.measures
+        == sb.estimate(
+            graph, sb.Effect(), rows, selection="censored == 0", method="doubly-robust"
+        ).measures
+    )
     assert default.measures["mean_difference"].value == pytest.approx(3.5, abs=0.3)

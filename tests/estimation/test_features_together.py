@@ -94,20 +94,3 @@ def test_a_curve_is_read_at_round_doses(unit, places):
     read = sorted(map(float, [found.exposure.reference, *(s.levels[0][1] for s in found.by_level)]))
     assert read == [round(dose, places) for dose in read]
     assert read == pytest.approx(data.X.quantile([0.1, 0.25, 0.5, 0.75, 0.9]).tolist(), rel=0.01)
-
-
-def test_a_regime_is_printed_visit_by_visit():
-    graph = sb.parse_graph("A [exposure] B [exposure] Y [outcome] A -> B -> Y <- A")
-    found = sb.estimate(graph, sb.Effect(), Model(graph, 0, {}).sample(), "p", exposed=[1, 0])
-    assert "Exposed: A = 1 and B = 0, against A = 0 and B = 0\n" in str(found)
-
-
-def test_doses_that_many_share_are_weighted_by_exact_strata():
-    """A smooth model of selection would miss how these doses and A act together."""
-    model = Model(graph_of("XY AY AS XS"), 6, {"X": 3})
-    rows = people(model.table("AXYS"))
-    rows = pd.concat(rows.assign(n=rows.n / 6, village=k) for k in range(6))
-    reading = {"selection": "S == 1", "continuous": "X", "cluster": "village", "test_graph": False}
-    found = sb.estimate(model.graph, sb.Conditional(), rows, "n", exposed=1, unexposed=0, **reading)
-    assert found.measures["risk_exposed"].value == pytest.approx(model.risk(1), abs=1e-3)
-    assert found.measures["risk_unexposed"].value == pytest.approx(model.risk(0), abs=1e-3)

@@ -35,7 +35,7 @@ def test_a_large_fit_is_that_of_statsmodels(is_logistic):
     y = rng.binomial(1, expit(w.sum(axis=1) / 2)).astype(float)
     model = regression(w, is_logistic)
     fit = model.fit(y, np.ones(len(y)))
-    terms = flexible_terms(list(model.pool.columns.values()), y.sum())
+    terms = flexible_terms(list(model.pool.columns.values()), y.sum(), model.pool.people)
     assert model.lines("y") == ["y ~ spline(w0, 12) + spline(w1, 12) + w0:w1"]
     design = sm.add_constant(np.hstack([term.values for term in terms]))
     theirs = sm.GLM(y, design, sm.families.Binomial() if is_logistic else None).fit()

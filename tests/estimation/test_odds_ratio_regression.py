@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,8 @@ def theirs(fitted, term):
     return np.exp([fitted.params[term], *fitted.conf_int().loc[term]])
 
 
-def text(found):
-    return " ".join(str(found).split())
+def is_by_strata(found):
+    return bool(found.strata) and found.model is None
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_logistic_regression_is_that_of_statsmodels(rows):
     assert (test.across, test.implied, test.df) == (("G",), False, 3)
     assert test.statistic == pytest.approx(plain.score_test(products)[0][0], rel=1e-4)
     by_strata = analysed(rows)
-    assert by_strata.method == "Mantel-Haenszel over G"
+    assert is_by_strata(by_strata)
     for ours, stratum in zip(found.by_given, by_strata.strata, strict=True):
         assert numbers(ours) == pytest.approx(numbers(stratum), rel=1e-5)
 
@@ -95,8 +96,12 @@ def test_weights_get_the_sandwich_on_any_scale(rows, rng):
 def test_counts_are_rows(rng, levels):
     rows = population(rng, worlds.coded(levels), 5000).drop(columns="A")
     table = rows.value_counts().rename("n").reset_index()
-    found = analysed(table, count="n", method="regression")
-    assert found.method.startswith("conditional") == (levels == 30)
+    spy = patch.object(
+        ConditionalLogistic, "fit", autospec=True, side_effect=ConditionalLogistic.fit
+    )
+    with spy as conditional_fit:
+        found = analysed(table, count="n", method="regression")
+    assert conditional_fit.called == (levels == 30)
     assert numbers(found) == pytest.approx(numbers(analysed(rows, method="regression")), rel=1e-5)
 
 
@@ -117,20 +122,21 @@ def test_endometrial_cancer_within_matched_sets(shared):
     alone = analysed(rows[["X", "Y", "M"]], "M")
     assert round(numbers(alone)[0], 4) == 8.4615
     assert len(alone.strata) == 63
-    assert "Cases exposed" not in text(alone)
+    assert len(alone.tables()) == 1
 
 
 def test_a_continuous_confounder_is_modelled_unless_strata_are_forced(rng):
     rows = population(rng, confounded(straight), 1500).round(1)
     found = analysed(rows)
-    assert (found.method, found.matched_on, found.strata) == ("logistic regression", (), ())
+    assert found.model
+    assert (found.matched_on, found.strata) == ((), ())
     assert found.pooled_over == ("A", "B")
-    assert analysed(rows, method="strata").method == "Mantel-Haenszel over A and B"
+    assert is_by_strata(analysed(rows, method="strata"))
 
 
 def test_a_study_too_small_for_a_model_keeps_its_strata(rng):
     rows = population(rng, worlds.many_switches(2), 400).groupby("Y").head(9)
-    assert analysed(rows).method == "Mantel-Haenszel over A and B"
+    assert is_by_strata(analysed(rows))
     with pytest.raises(sb.DataError, match="Too few people"):
         analysed(rows, method="regression")
 
@@ -154,7 +160,7 @@ def test_every_level_against_the_reference(rng):
         pair = rows[rows.X.isin([1, k])]
         tables = [pd.crosstab(k == part.X, part.Y).to_numpy() for _, part in pair.groupby("A")]
         assert numbers(pooled)[0] == pytest.approx(StratifiedTable(tables).oddsratio_pooled)
-    assert "1 (the reference)" in text(found)
+    assert found.exposure.reference == "1"
     assert len(json.loads(json.dumps(found.to_dict()))["by_level"]) == len(found.to_frame()) == 3
 
 
@@ -165,7 +171,6 @@ def test_a_straight_dose_response_is_given_per_unit(rng):
     assert found.exposure.per_unit
     expected = theirs(smf.logit("Y ~ X", rows).fit(disp=0), "X")
     assert np.log(numbers(found)) == pytest.approx(np.log(expected), rel=1e-5)
-    assert "Odds ratio per unit" in text(found)
 
 
 def test_a_curved_dose_response_has_no_figure_per_unit(rng):
@@ -173,7 +178,7 @@ def test_a_curved_dose_response_has_no_figure_per_unit(rng):
     found = analysed(rows)
     assert not found.measures
     assert numbers(found.by_level[0])[1] > 1 < numbers(found.by_level[-1])[1]
-    assert "The dose-response is curved" in text(found)
+    assert (found.homogeneity[0].across, found.homogeneity[0].is_rejected) == (("X",), True)
     _, low, high = numbers(analysed(rows, exposed=2, unexposed=0))
     assert low < np.exp(worlds.u_shape(2)) < high
     with pytest.raises(sb.DataError, match="say nothing of 50"):
@@ -201,17 +206,16 @@ def test_the_bias_of_a_sparse_cell_is_removed():
     found = analysed(table, count="n", method="regression")
     bias = (1 / b + 1 / c - 1 / a - 1 / d) / 2
     assert numbers(found)[0] == pytest.approx(a * d / (b * c) * np.exp(-bias), rel=1e-4)
-    assert "less the bias of sparse data" in text(found)
 
 
 def test_product_terms_tell_an_assumption_from_the_graph(rng):
     a = rng.normal(size=4000)
     x = coin(rng, a / 2)
     rows = pd.DataFrame({"A": a, "X": x, "Y": coin(rng, x * (1 + a) - 1)})
-    assert "an average, in this sample, of odds ratios that differ" in text(analysed(rows))
-    assert "evidence against the graph" in text(
-        sb.estimate(graph("XY XA AS YS"), sb.OddsRatio(), rows)
-    )
+    (assumed,) = analysed(rows).homogeneity
+    (implied,) = sb.estimate(graph("XY XA AS YS"), sb.OddsRatio(), rows).homogeneity
+    assert (assumed.is_rejected, assumed.implied) == (True, False)
+    assert (implied.is_rejected, implied.implied) == (True, True)
 
 
 def test_matched_sets_take_one_weight_each(rng):

@@ -52,7 +52,7 @@ CALLS = {
 }
 GIVE_A_GRAPH_OR_AN_IMAGE = {"example", "parse_graph", "read_graph", "draw"}
 PYTHONS_OWN = (int, str, tuple, frozenset, dict)
-NOT_ANSWERS = (Exception, Enum, sb.Query, sb.Constraints, sb.SelectionGraph, sb.Picture, sb.Measure)
+NOT_ANSWERS = (Exception, Enum, sb.Query, sb.Constraints, sb.SelectionGraph, sb.Picture)
 
 
 def public(kind):

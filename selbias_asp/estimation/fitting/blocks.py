@@ -45,6 +45,18 @@ def squares(design: Floats, weight: Floats) -> Floats:
     return total
 
 
+def whitening(products: Floats, least: float, scale: Floats | float = 1) -> Floats:
+    """Turns columns with these `products` into an orthonormal basis of their span.
+
+    A direction is dropped if its sum of squares is at most `least`, with each column over `scale`.
+    """
+    scale = np.broadcast_to(scale, len(products))
+    sizes, directions = np.linalg.eigh(products / np.outer(scale, scale))
+    kept = sizes > least
+    turn: Floats = directions[:, kept] / np.sqrt(sizes[kept]) / scale[:, None]
+    return turn
+
+
 def reach(design: Floats, inverse: Floats) -> Floats:
     """The diagonal of ``design @ inverse @ design.T``."""
     return np.concatenate([((inverse @ b.T) * b.T).sum(axis=0) for _, b in blocks(design)])

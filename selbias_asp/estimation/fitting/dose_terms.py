@@ -8,7 +8,15 @@ from collections.abc import Sequence
 
 from ...data.columns import Column, Floats, label
 from ...text.names import shown
-from .terms import MOST_DESIGN_CELLS, Term, interactions, plain_values, product_name, spline
+from .terms import (
+    MOST_DESIGN_CELLS,
+    Term,
+    curve_term,
+    interactions,
+    plain_values,
+    product_name,
+    spline,
+)
 
 _EVENTS_FOR_A_TERM = 4
 _MOST_CURVE_TERMS, _MOST_TERMS = 24, 80
@@ -26,7 +34,7 @@ def dose_terms(
     name, room = shown(dose.name), min(events / _EVENTS_FOR_A_TERM, _MOST_TERMS)
     room = min(room, MOST_DESIGN_CELLS / 4 / len(people))
     curve = spline(dose, people, int(max(2, min(2.7 * events**0.3, room / 2, _MOST_CURVE_TERMS))))
-    terms = [Term(f"spline({name}, {curve.shape[1]})", curve)]
+    terms = [curve_term(dose, curve)]
     if people[dose.codes == 0].sum() > _HEAP * people.sum():
         terms.append(
             Term(f"[{name} > {label(dose.levels[0])}]", (dose.codes[:, None] > 0).astype(float))
@@ -54,8 +62,4 @@ def dose_terms(
             )
             room -= width
     names = {name, *(term.name for term in terms)}
-    return terms + [
-        term
-        for term in usual
-        if term.name not in names and not term.name.startswith(f"spline({name}, ")
-    ]
+    return terms + [term for term in usual if term.name not in names and term.curve_in != dose.name]

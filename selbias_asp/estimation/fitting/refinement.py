@@ -14,13 +14,13 @@ from ...data.counts import quotient
 from ...deadline import Deadline
 from ...text.names import shown
 from ..uncertainty.sampling import Sampling
-from .blocks import matrix_times, reach, transpose_times
+from .blocks import matrix_times, reach, transpose_times, whitening
 from .logistic import inverse_information
 from .terms import (
     EVENTS_FOR_A_TERM,
     MOST_DESIGN_CELLS,
     Term,
-    indicators,
+    category_term,
     interactions,
     is_ordered,
     may_be_codes,
@@ -48,7 +48,6 @@ class Lack:
     """What a fit leaves over. `residual`, its `variance` and `weight` hold each row's mass.
 
     classes: each row's people with and without a yes/no response; one column for any other.
-    sampling: of the rows, if they were drawn in clusters or survey strata.
     """
 
     design: Floats
@@ -58,7 +57,7 @@ class Lack:
     variance: Floats
     classes: Floats
     events: float
-    sampling: Sampling | None = None
+    sampling: Sampling
 
     def thinned(self, size: int) -> tuple[Integers, "Lack"]:
         """About `size` of the rows, weighted to stand for all. A rare class is kept whole."""
@@ -75,7 +74,7 @@ class Lack:
         variance = (seen + variance * seen.sum() / variance.sum()) / 2
         inverse = inverse_information(design, weight, 1e-10 * weight.sum())
         residual -= weight * (design @ (inverse @ (residual @ design)))
-        sampling = self.sampling and self.sampling.take(rows)
+        sampling = self.sampling.take(rows)
         return rows, Lack(
             design, residual, weight, inverse, variance, classes, self.events, sampling
         )
@@ -86,19 +85,16 @@ class Lack:
         whole = np.einsum("i,ij,ij->j", self.variance, values, values)
         explained = self.inverse @ transpose_times(self.design, values * self.weight[:, None])
         left = values - matrix_times(self.design, explained)
-        scale = 1 / np.sqrt(np.where(whole > 0, whole, np.inf))
-        score = self.residual @ left * scale
-        left *= np.sqrt(self.variance)[:, None]
-        sizes, directions = np.linalg.eigh(left.T @ left * np.outer(scale, scale))
-        kept = sizes > 1e-6
-        statistic = ((score @ directions[:, kept]) ** 2 / sizes[kept]).sum()
-        if self.sampling and kept.any():
-            scores = left @ (scale[:, None] * directions[:, kept] / np.sqrt(sizes[kept]))
-            scores *= quotient(self.residual, self.sampling.people * np.sqrt(self.variance))[
-                :, None
-            ]
-            return self.sampling.p_value(statistic, scores)
-        return float(special.chdtrc(kept.sum(), statistic)) if kept.any() else 1.0
+        score, root = self.residual @ left, np.sqrt(self.variance)
+        left *= root[:, None]
+        turn = whitening(left.T @ left, 1e-6, np.sqrt(np.where(whole > 0, whole, np.inf)))
+        if not turn.size:
+            return 1.0
+        statistic = ((score @ turn) ** 2).sum()
+        if self.sampling.survey is None:
+            return float(special.chdtrc(turn.shape[1], statistic))
+        each = quotient(self.residual, self.sampling.people * root)
+        return self.sampling.p_value(statistic, left @ turn * each[:, None])
 
 
 def missing_term(
@@ -184,7 +180,7 @@ def _candidates(
             if width <= min(room, max(3, 2 * lack.events**0.33)):
                 yield crossed(f"spline(rank({name}), {width})", [column], width)
         if may_be_codes(column) and len(column.levels) <= room:
-            yield f"C({name})", (partial(_codes, column), 1)
+            yield f"C({name})", (partial(category_term, column), 1)
     for pair in combinations(columns, 2):
         if (name := product_name(pair)) not in pairs:
             continue
@@ -200,10 +196,6 @@ def _candidates(
     for three in combinations(columns, 3) if are_few else ():
         if fits(three, 1):
             yield crossed(product_name(three), three, 1)
-
-
-def _codes(column: Column) -> Term:
-    return Term(f"C({shown(column.name)})", indicators(column))
 
 
 def _ranked(column: Column, people: Floats) -> Column:

@@ -5,7 +5,7 @@ They are built without a formula, so no column's name is ever read as code.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -15,7 +15,7 @@ from ...data.columns import Column, Floats
 from ...data.groups import group_rows
 from ...errors import DataError
 from ...text.names import shown
-from .blocks import row_blocks
+from .blocks import row_blocks, whitening
 
 MOST_DESIGN_CELLS = 100_000_000
 EVENTS_FOR_A_TERM = 10
@@ -29,22 +29,30 @@ _PEOPLE_FOR_AN_INDICATOR = 10
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A name in print, and its columns of the design matrix."""
+    """A name in print, and its columns of the design matrix.
+
+    curve_in: the variable in which the term is a spline, if it is one.
+    """
 
     name: str
     values: Floats
+    curve_in: str | None = None
 
     @property
     def width(self) -> int:
         return int(self.values.shape[1])
 
 
+def curve_term(column: Column, values: Floats) -> Term:
+    return Term(f"spline({shown(column.name)}, {values.shape[1]})", values, column.name)
+
+
+def category_term(column: Column) -> Term:
+    return Term(f"C({shown(column.name)})", indicators(column))
+
+
 def flexible_terms(
-    columns: Sequence[Column],
-    events: float,
-    people: Floats | None = None,
-    *,
-    is_refined: bool = False,
+    columns: Sequence[Column], events: float, people: Floats, *, is_refined: bool = False
 ) -> list[Term]:
     """Every column's own terms, then as many joint terms as `events` can bear.
 
@@ -53,9 +61,6 @@ def flexible_terms(
     is_refined: a search will add what the fit lacks, so a costly model may start plainer.
         Such terms are only for `basis`, and large ones are stored in single precision.
     """
-    if not columns:
-        return []
-    people = np.ones(len(columns[0].codes)) if people is None else people
     columns = [column for column in map(Column.pruned, columns) if len(column.levels) > 1]
     labelled = sum(len(column.levels) - 1 for column in columns if not is_ordered(column))
     require_room(len(people), labelled)
@@ -79,7 +84,7 @@ def flexible_terms(
 
 def _in_single_precision(term: Term) -> Term:
     values: Any = term.values.astype(np.float32)
-    return Term(term.name, values)
+    return replace(term, values=values)
 
 
 def is_ordered(column: Column) -> bool:
@@ -97,18 +102,18 @@ def may_be_codes(column: Column) -> bool:
 def _own_term(column: Column, people: Floats, curve: int, room: int) -> Term:
     name, count = shown(column.name), len(column.levels)
     if not is_ordered(column):
-        return Term(name if count == 2 else f"C({name})", indicators(column))
+        return Term(name, indicators(column)) if count == 2 else category_term(column)
     # Indicators are right for codes and for counts. The curve serves the rare levels.
     if may_be_codes(column):
         sizes = np.bincount(column.codes, people)
         common = np.flatnonzero(sizes >= _PEOPLE_FOR_AN_INDICATOR)
         if len(common) == count <= room + 1:
-            return Term(f"C({name})", indicators(column))
+            return category_term(column)
         if len(common) <= room and sizes[common].sum() > 0.8 * sizes.sum():
             bent = spline(column, people, curve)[:, :2]
             return Term(f"C({name})", np.vstack([bent.T, column.codes == common[:, None]]).T)
     values = spline(column, people, curve)
-    return Term(f"spline({name}, {values.shape[1]})" if values.shape[1] > 1 else name, values)
+    return curve_term(column, values) if values.shape[1] > 1 else Term(name, values)
 
 
 def _joint_terms(
@@ -228,10 +233,8 @@ def widened(
         shared += held @ rooted.T
     scale = np.sqrt(np.diag(products))
     scale = np.where(scale > 1e-10, scale, np.inf)
-    sizes, directions = np.linalg.eigh((products - shared.T @ shared) / np.outer(scale, scale))
     # What is left after a subtraction is known less well.
-    kept = sizes > (1e-11 if old == 1 else 1e-6)
-    turn = (directions[:, kept] / np.sqrt(sizes[kept]) / scale[:, None]).T
+    turn = whitening(products - shared.T @ shared, 1e-11 if old == 1 else 1e-6, scale).T
     back, shape = turn @ shared.T, (old + len(turn), len(mass))
     is_single = is_compact and math.prod(shape) > _CELLS_IN_DOUBLE_PRECISION
     wider = np.empty(shape, dtype=np.float32 if is_single else float)

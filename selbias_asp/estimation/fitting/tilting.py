@@ -12,6 +12,7 @@ from scipy import sparse, special
 
 from ...data.columns import Floats
 from ...deadline import Deadline
+from .blocks import whitening
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 40
@@ -37,10 +38,7 @@ class Features:
         """The same span, orthonormal under `shares`. What is constant among the rows is gone."""
         covariance = self.covariance(shares)
         scale = np.sqrt(np.where(np.diag(covariance) > 1e-14, np.diag(covariance), np.inf))
-        sizes, directions = np.linalg.eigh(covariance / np.outer(scale, scale))
-        kept = sizes > 1e-9
-        turn = directions[:, kept] / np.sqrt(sizes[kept]) / scale[:, None]
-        return Features(self.values, self.turn @ turn)
+        return Features(self.values, self.turn @ whitening(covariance, 1e-9, scale))
 
 
 def tilt(

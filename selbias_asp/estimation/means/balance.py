@@ -1,6 +1,7 @@
 """What the weights did: the balance of each covariate, and the overlap of the fitted chances."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,23 @@ import pandas as pd
 from ...data.columns import Column, Floats, Mask
 from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
+from ..comparison import ARM_NAMES
 from ..results.parts import WaveWeights
+from ..results.values import Estimate
 from .iterated import Estimator, Pass
 
-_ARM_NAMES = ("exposed", "unexposed")
 _DIFFERENCES = ["arms_before", "arms_after", "population_before", "population_after"]
 BALANCE_COLUMNS = ["given", "variable", "level", *_DIFFERENCES]
 
 
-def balance_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
+def with_balance(estimate: Estimate, estimator: Estimator, found: Pass) -> Estimate:
+    if not estimator.plan.columns:
+        return estimate
+    balance = (_balance_by_wave if estimator.plan.waves else _balance_table)(estimator, found)
+    return replace(estimate, balance=balance, overlap=_overlap_table(estimator, found))
+
+
+def _balance_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
     """Standardised differences, each over the spread of the two groups before weighting."""
     pool, plan, sample = estimator.pool, estimator.plan, estimator.comparison.sample
     exposed, unexposed = (standing[-1] for standing in estimator.standing)
@@ -27,7 +36,7 @@ def balance_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
             population, selected = (
                 estimator.standing[0][at] | estimator.standing[1][at] for at in (k, k + 1)
             )
-            weight = pool.mass * quotient(found.weights[k + 1], found.weights[k])
+            weight = estimator.under_selection(found)
             for name in step.history:
                 contrasts.setdefault(name, {})["population"] = (selected, population, weight)
     levels = sample.groups(plan.by)
@@ -50,7 +59,7 @@ def balance_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
     return pd.DataFrame(rows, columns=BALANCE_COLUMNS) if rows else None
 
 
-def balance_by_wave(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
+def _balance_by_wave(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
     """At each step and in each arm, those who passed it against all who came up to it."""
     pool, plan, sample = estimator.pool, estimator.plan, estimator.comparison.sample
     given = [sample.describe(row, plan.by) for row in sample.groups(plan.by).first]
@@ -85,7 +94,7 @@ def _passages(estimator: Estimator) -> Iterator[tuple[int, str, Mask, Mask]]:
         if np.array_equal(exposed[k + 1], unexposed[k + 1]):
             yield k, "both", exposed[k], exposed[k + 1]
         else:
-            for arm, standing in zip(_ARM_NAMES, estimator.standing, strict=True):
+            for arm, standing in zip(ARM_NAMES, estimator.standing, strict=True):
                 yield k, arm, standing[k], standing[k + 1]
 
 
@@ -111,7 +120,7 @@ def differences(column: Column, by: Groups, masses: Floats) -> tuple[Any, ...]:
     return stratum, level, before, after
 
 
-def overlap_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
+def _overlap_table(estimator: Estimator, found: Pass) -> pd.DataFrame | None:
     """Each row's fitted chance of exposure and of selection, with its mass."""
     pool = estimator.pool
     parts: dict[tuple[str, str], tuple[Floats, Floats]] = {}

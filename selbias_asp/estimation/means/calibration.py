@@ -17,13 +17,12 @@ from ...data.surveys import Survey
 from ...deadline import Deadline
 from ...errors import DataError
 from ..fitting.tilting import Features, tilt
-from ..uncertainty.sampling import Sampling
+from ..uncertainty.sampling import MOST_LEVERAGE, Sampling
 from ..uncertainty.weights import under_weights
 from .constraints import MarginConstraint
 
 _RIDGE = 1e-3
 """Makes a goal that cannot be reached one that is approached."""
-_MOST_LEVERAGE = 0.75
 
 
 class Calibration:
@@ -114,7 +113,7 @@ class Calibration:
         blocks = (values[start : start + step] for start in range(0, values.shape[0], step))
         reach = np.concatenate([part.multiply(part @ self._inverse).sum(axis=1) for part in blocks])
         own = self._tilted(self.unweighted.mass, self.shares) / self.unweighted.people
-        leverage: Floats = np.minimum(own * reach[self.cells.of], _MOST_LEVERAGE)
+        leverage: Floats = np.minimum(own * reach[self.cells.of], MOST_LEVERAGE)
         return leverage
 
     def pull(self, by_weight: Floats) -> Floats:

@@ -11,8 +11,7 @@ from ...deadline import Deadline
 from ..comparison import Comparison, WeightPlan
 from ..fitting.dose_terms import dose_terms
 from ..uncertainty.influence import Influenced
-from ..uncertainty.sampling import Sampling
-from .iterated import widened_residual
+from .derivatives import widened_residual
 from .models import Prediction, Regression
 from .pool import Pool, pool_rows
 
@@ -55,13 +54,12 @@ class DoseModel:
         pool, extended, by = self.pool, self.extended, self.by
         values, fit = self.run(pool.mass)
         part, own = quotient(pool.mass, by.spread(pool.mass)), np.arange(len(pool))
-        sampling = Sampling(extended.people, extended.survey)
         levels = extended.groups(self.model.within).of
         influence, sizes = [], []
         for side, copies in enumerate(self.copies):
             by_prediction = np.bincount(copies, part, len(extended)).astype(float)
             pulled = fit.pull(by_prediction)
-            of_cluster = sampling.leverage(pulled, levels, (by_prediction, fit.pull))
+            of_cluster = extended.sampling.leverage(pulled, levels, (by_prediction, fit.pull))
             centre = values[levels, side]
             residual = widened_residual(extended.outcome, fit, centre, 1, of_cluster)
             derivative = (pulled * residual)[own] + part * (fit.predicted[copies] - centre[own])

@@ -12,6 +12,7 @@ import numpy as np
 from ...data.columns import Floats, Integers, label
 from ...deadline import Deadline
 from ...errors import DataError
+from ...text.messages import Note
 from ...text.names import listed, shown
 from ..comparison import WeightPlan
 from ..fitting.terms import quantiles
@@ -42,8 +43,7 @@ class DoseSupport:
         self.column = pool.columns[exposure]
         self.values: Floats = self.column.levels[self.column.codes]
         self.confounders = [name for name in plan.balanced if name not in plan.by]
-        by = pool.groups(plan.by).of
-        self.strata = np.split(np.argsort(by, kind="stable"), np.cumsum(np.bincount(by))[:-1])
+        self.strata = pool.groups(plan.by).members
 
     def require(self, dose: float) -> None:
         if (fault := self._fault(dose)) is None:
@@ -52,11 +52,11 @@ class DoseSupport:
         tried = np.unique([float(f"{value:.3g}") for value in grid])
         runs = groupby(tried, key=lambda value: self._fault(value) is None)
         good = [[label(value) for value in run] for is_good, run in runs if is_good]
-        ranges = " and ".join(f"from {run[0]} to {run[-1]}" for run in good if len(run) > 1)
-        raise DataError(
-            f"The data cannot speak for {shown(self.column.name)} = {label(dose)}. {fault} "
-            + (f"They can for values {ranges}." if ranges else "Nor can they for any range.")
-        )
+        ends = [(run[0], run[-1]) for run in good if len(run) > 1]
+        words = f"The data cannot speak for {shown(self.column.name)} = {label(dose)}. {fault} "
+        ranges = " and ".join(f"from {low} to {high}" for low, high in ends)
+        words += f"They can for values {ranges}." if ends else "Nor can they for any range."
+        raise DataError(Note("dose-unsupported", words, ranges=ends))
 
     def _fault(self, dose: float) -> str | None:
         try:

@@ -13,17 +13,16 @@ from ...text.messages import Note, option
 from ...text.names import shown
 from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan
-from ..results.parts import Measure, strata_of
+from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty import intervals
-from ..uncertainty.sampling import Sampling
 from ..uncertainty.weights import EstimatedWeights, with_sampling_error
-from .balance import balance_table, overlap_table
+from .balance import with_balance
 from .dose_model import DoseModel
 from .dose_support import DoseSupport
 from .model_plan import plan_models
-from .risks import weighting_of
+from .risks import weighting_of, with_measures
 from .selection_weights import SelectionWeights
 
 
@@ -75,46 +74,36 @@ def _by_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
     )
     (outcome_name,), no_arms = witness.outcome, np.zeros(len(sample), dtype=np.intp)
     comparison = Comparison(sample, name, no_arms, values, bool(outcome), outcome_name=outcome_name)
-    weights, models = analysis.weights, list[str]()
+    weights, models = analysis.weights, tuple[str, ...]()
     if population is not None:
         both = replace(comparison, population=population, is_cohort=analysis.study.is_cohort)
         weights = selection = SelectionWeights(both, plan.matched, settings)
-        models += selection.estimator.models()
-        start = replace(
-            start,
-            balance=balance_table(selection.estimator, selection.found),
-            overlap=overlap_table(selection.estimator, selection.found),
-            notes=start.notes + selection.notes,
-        )
+        models = selection.estimator.models()
+        start = with_balance(start, selection.estimator, selection.found)
+        start = replace(start, notes=start.notes + selection.notes)
     weighted = replace(comparison, sample=weights.sample if weights else sample)
     model = DoseModel(weighted, replace(plan, matched=()), doses, settings.deadline)
     support = DoseSupport(model.pool, name, plan, settings.deadline)
     for dose in doses:
         support.require(dose)
-    measures = _measures(model, weighted, weights, settings)
-    lines = model.model.lines(shown(outcome_name))
-    crude: dict[str, Measure] = {}
+    start = with_measures(start, sample, plan.by, _measures(model, weighted, weights, settings))
     # Where people were sampled on their outcome, their own figures mean nothing.
     if outcome_name not in witness.anchors:
         alone = replace(comparison, sample=weights.unweighted if weights else sample)
         plain = DoseModel(alone, WeightPlan(), doses, settings.deadline)
-        (crude,) = _measures(plain, alone, None, settings)
-    if start.target.is_odds_ratio:
-        measures = [{"odds_ratio": measures[0]["odds_ratio"]}]
-        crude = {key: crude[key] for key in measures[0] if crude}
+        crude = with_measures(start, sample, (), _measures(plain, alone, None, settings))
+        start = replace(start, crude=crude.measures)
     if weights:
-        everyone, index = sample.groups(()), analysis.study.sheet.frame.index
-        weighting = weighting_of(comparison, everyone, weights.sample.mass, tuple(models), index)
+        weighting = weighting_of(
+            analysis, comparison, sample.groups(()), weights.sample.mass, models
+        )
         start = replace(start, weighting=weighting)
     return replace(
         start,
         witness=witness,
         method="outcome regression at two values of the exposure"
         + (", under weights for selection" if population else ""),
-        measures={} if plan.by else measures[0],
-        crude=crude,
-        strata=strata_of(sample, plan.by, measures) if plan.by else (),
-        model="; ".join(lines),
+        model="; ".join(model.model.lines(shown(outcome_name))),
         notes=(_note(name, doses, sample.columns[name].levels), *start.notes),
     )
 
@@ -149,7 +138,7 @@ def _measures(
             means, pool.of_sample, lambda times: model.run(pool.mass * times)[0], weights, settings
         )
     if pool.survey:
-        has_interval &= Sampling(pool.people, pool.survey).units_in(model.by) > 1
+        has_interval &= pool.sampling.units_in(model.by) > 1
     return intervals.stratum_measures(
         means, sizes, comparison.is_binary, has_interval, settings.confidence
     )

@@ -1,8 +1,7 @@
-"""Weighted iterated regression (Bang & Robins 2005), with each row's influence.
+"""Weighted iterated regression (Bang & Robins 2005).
 
 Weights are built forwards through the steps, and the outcome is regressed backwards. Weighting
 alone leaves out the regressions, regression alone the weights, and exact strata saturate both.
-The influence is the derivative of the means by each row's mass, through every model.
 """
 
 from collections.abc import Sequence
@@ -11,26 +10,19 @@ from functools import partial
 from itertools import accumulate
 
 import numpy as np
-from scipy import sparse
 
 from ...data.columns import Floats, Mask
 from ...data.counts import quotient
 from ...data.groups import Groups
-from ...errors import DataError
 from ...text.names import shown
-from ..comparison import ARMS, Comparison, WeightPlan
+from ..comparison import ARM_NAMES, ARMS, Comparison, PlanStep, WeightPlan
 from ..settings import Settings
-from ..uncertainty.influence import Influenced
-from ..uncertainty.sampling import Sampling
 from .models import CellMeans, Prediction, Regression
 from .pool import pool_rows
-from .steps import PlanStep, steps_of
+from .steps import steps_of
 
 StepModel = CellMeans | Regression
-_ALONE = 0.99
-"""A leverage at which a row has no residual of its own."""
 _LEAST_CHANCE = 1e-13
-_MOST_DERIVATIVES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +38,16 @@ class Decision:
     passing: Mask
     failing: Mask
     is_odds: bool = False
+
+    def factor(self, chance: Floats) -> tuple[Floats, Floats]:
+        """Each row's weight for this decision, and the slope of its log in the chance."""
+        own = np.maximum(np.where(self.failing, 1 - chance, chance), _LEAST_CHANCE)
+        is_weighted = self.passing | self.failing
+        slope = np.where(self.failing, 1, -1) * is_weighted / own
+        if self.is_odds:
+            against = np.where(1 - chance > _LEAST_CHANCE, 1 - chance, 0)
+            return np.where(is_weighted, against / own, 1), quotient(slope, against)
+        return np.where(is_weighted, 1 / own, 1), slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,11 +194,11 @@ class Estimator:
         return found
 
     @property
-    def _averaged_at(self) -> int:
+    def averaged_at(self) -> int:
         """Where the last regression's predictions are averaged: after the steps that only weigh."""
         return sum(not step.regresses for step in self.steps)
 
-    def _fitted_under(self, decision: Decision) -> int:
+    def fitted_under(self, decision: Decision) -> int:
         """Which weights a decision's model needs: those of selection, if nothing else undoes it."""
         before = self.steps[: decision.step]
         is_reweighted = any(step.kind == "selection" and not step.regresses for step in before)
@@ -208,9 +210,9 @@ class Estimator:
         for k in range(len(self.steps)):
             weight = weights[k].copy()
             for decision in (each for each in self.decisions if each.step == k):
-                fit = decision.model.fit(decision.response, weights[self._fitted_under(decision)])
+                fit = decision.model.fit(decision.response, weights[self.fitted_under(decision)])
                 decided.append(fit)
-                weight *= _factor(decision, fit.predicted)[0]
+                weight *= decision.factor(fit.predicted)[0]
             weights.append(weight)
         weights[-1], is_truncated = self._truncated(weights[-1], mass)
         values, fits = [], []
@@ -220,7 +222,7 @@ class Estimator:
                 fit = projection.model.fit(response, weights[projection.after])
                 chain.append((response, fit))
                 response = fit.predicted
-            weight = weights[self._averaged_at] * standing[self._averaged_at]
+            weight = weights[self.averaged_at] * standing[self.averaged_at]
             mean = quotient(self.by.sum(weight * response), self.by.sum(weight))
             values.append(np.where(self.by.sum(weights[-1] * standing[-1]) > 0, mean, np.nan))
             fits.append(chain)
@@ -236,102 +238,12 @@ class Estimator:
             weight[rows] = np.clip(factor, low, high) * mass[rows]
         return weight, is_truncated
 
-    def means(self, found: Pass) -> tuple[Influenced, Floats]:
-        """A run on the pool's own masses, and each arm's mean's derivative by each outcome."""
-        pool, count = self.pool, self.by.count - 1
-        # Unless some model spans the levels of `by`, one sweep gives the derivatives of them all.
-        is_spanned = any(
-            step.formula or not set(self.plan.by) <= set(step.history) for step in self.steps
-        )
-        sweeps = range(count if is_spanned else 1)
-        if len(sweeps) * len(pool) > _MOST_DERIVATIVES:
-            raise DataError(
-                f"One model for {count:,} levels of what is given, on {len(pool):,} rows, is too "
-                f"large: the limit is {_MOST_DERIVATIVES:,} for their product. Merge levels."
-            )
-        entries, implied = [], np.zeros(len(pool))
-        for level in sweeps:
-            self.deadline.check()
-            of = np.full(len(pool), level) if is_spanned else self.by.of
-            for side in range(2):
-                has_mean = ~np.isnan(np.append(found.values[:, side], np.nan))
-                wanted = (self.by.of == of) & has_mean[of]
-                derivative, by_outcome = self._derivative(found, side, wanted)
-                implied += by_outcome
-                rows = np.flatnonzero((derivative != 0) & (of < count))
-                entries.append((derivative[rows] / pool.people[rows], rows, 2 * of[rows] + side))
-        values, rows, places = map(np.concatenate, zip(*entries, strict=True))
-        influence = sparse.csc_array((values, (rows, places)), (len(pool), 2 * count))
-        return Influenced(found.values, influence, pool.people, survey=pool.survey), implied
-
-    def _derivative(self, found: Pass, side: int, wanted: Mask) -> tuple[Floats, Floats]:
-        """One arm's means by the log of each row's mass, and by each row's outcome.
-
-        Each residual is widened for its leverage, which corrects the variance in small samples.
-        """
-        pool, at, chain = self.pool, self._averaged_at, found.fits[side]
-        by_weight = np.zeros((len(found.weights), len(pool)))
-        widening, in_weights = np.zeros(len(pool)), self._leverage_in_weights(found)
-        centre = np.nan_to_num(np.append(found.values[:, side], 0))[self.by.of]
-
-        def add(
-            place: int,
-            pulled: Floats,
-            response: Floats,
-            fit: Prediction,
-            power: float,
-            of_cluster: Floats,
-        ) -> None:
-            residual = response - fit.predicted
-            widened = widened_residual(response, fit, centre, power, of_cluster)
-            # Fitting the weights takes this further share out of a row's own residual.
-            lost = np.clip(in_weights[place] - fit.leverage, 0, 1)
-            is_alone = np.maximum(fit.leverage, of_cluster) >= _ALONE
-            widened *= np.where(is_alone, 1, lost + np.sqrt(1 - lost + lost**2))
-            by_weight[place] += pulled * residual
-            widening[:] += pulled * (widened - residual)
-
-        weight = found.weights[at] * self.standing[side][at] * wanted
-        pulled = quotient(weight, self.by.spread(weight))
-        response = chain[-1][1].predicted if chain else pool.outcome
-        power = 1 if self.decisions and not chain and not self.is_exact else 0.5
-        sampling = Sampling(pool.people, pool.survey)
-        mean = Prediction(centre, pulled / pool.people, np.copy)
-        add(at, pulled, response, mean, power, sampling.leverage(pulled, self.by.of))
-        for projection, (response, fit) in zip(
-            reversed(self.projections[side]), reversed(chain), strict=True
-        ):
-            by_prediction, pulled = pulled, fit.pull(pulled)
-            of_cluster = sampling.leverage(pulled, self.by.of, (by_prediction, fit.pull))
-            is_fitted = isinstance(projection.model, Regression) and projection.is_of_outcome
-            add(projection.after, pulled, response, fit, 1 if is_fitted else 0.5, of_cluster)
-
-        return self.through_weights(found, by_weight) + widening, pulled
-
-    def _leverage_in_weights(self, found: Pass) -> Floats:
-        """The share by which one person in each row lowers their own, in each of the weights."""
-        shares = np.zeros((len(found.weights), len(self.pool)))
-        for decision, fit in zip(self.decisions, found.decided, strict=True):
-            if isinstance(decision.model, Regression):
-                slope = _factor(decision, fit.predicted)[1]
-                shares[decision.step + 1] -= (
-                    slope * (decision.response - fit.predicted) * fit.leverage
-                )
-        return shares.cumsum(axis=0)
-
-    def through_weights(self, found: Pass, by_weight: Floats) -> Floats:
-        """From derivatives by the log of each of `found.weights` to that by each row's log mass."""
-        by_weight[0] += by_weight[-1] * found.is_truncated
-        by_weight[-1] *= ~found.is_truncated
-        for k in reversed(range(len(self.steps))):
-            for decision, fit in zip(self.decisions, found.decided, strict=True):
-                if decision.step == k:
-                    by_chance = by_weight[k + 1] * _factor(decision, fit.predicted)[1]
-                    moved = fit.pull(by_chance) * (decision.response - fit.predicted)
-                    by_weight[self._fitted_under(decision)] += moved
-            by_weight[k] += by_weight[k + 1]
-        by_mass: Floats = by_weight[0]
-        return by_mass
+    def under_selection(self, found: Pass) -> Floats:
+        """Each row's mass under the weights for selection alone."""
+        for k, step in enumerate(self.steps):
+            if step.kind == "selection":
+                return self.pool.mass * quotient(found.weights[k + 1], found.weights[k])
+        return self.pool.mass
 
     def models(self) -> tuple[str, ...]:
         """The fitted models in print."""
@@ -340,27 +252,7 @@ class Estimator:
             step = self.steps[decision.step]
             name = step.name or (comparison.exposure if step.kind == "treatment" else step.kind)
             lines.append((shown(name), decision.model))
-        for arm, projections in zip(("exposed", "unexposed"), self.projections, strict=True):
+        for arm, projections in zip(ARM_NAMES, self.projections, strict=True):
             name = f"{shown(comparison.outcome_name)} if {arm}"
             lines += [(name if p.is_of_outcome else f"fitted {name}", p.model) for p in projections]
         return tuple(dict.fromkeys(line for name, model in lines for line in model.lines(name)))
-
-
-def widened_residual(
-    response: Floats, fit: Prediction, centre: Floats, power: float, of_cluster: Floats
-) -> Floats:
-    """For its own leverage and its cluster's. A row fitted alone is set against `centre`."""
-    widened = (response - fit.predicted) / (1 - np.minimum(fit.leverage, _ALONE)) ** power
-    widened /= np.sqrt(1 - np.minimum(of_cluster, _ALONE))
-    return np.where(np.maximum(fit.leverage, of_cluster) < _ALONE, widened, response - centre)
-
-
-def _factor(decision: Decision, chance: Floats) -> tuple[Floats, Floats]:
-    """Each row's weight for a decision, and the slope of its log in the chance."""
-    own = np.maximum(np.where(decision.failing, 1 - chance, chance), _LEAST_CHANCE)
-    is_weighted = decision.passing | decision.failing
-    slope = np.where(decision.failing, 1, -1) * is_weighted / own
-    if decision.is_odds:
-        against = np.where(1 - chance > _LEAST_CHANCE, 1 - chance, 0)
-        return np.where(is_weighted, against / own, 1), quotient(slope, against)
-    return np.where(is_weighted, 1 / own, 1), slope

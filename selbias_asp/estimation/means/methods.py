@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from ...data.columns import Floats
 from ...text.messages import Note
 from ..comparison import Comparison, WeightPlan
-from ..results.parts import WaveWeights
 from ..settings import Settings
 from ..uncertainty.influence import Influenced
 from ..uncertainty.weights import EstimatedWeights, with_sampling_error
-from .balance import balance_by_wave, balance_table, overlap_table, weights_by_wave
-from .iterated import Estimator
+from .derivatives import influenced_means
+from .iterated import Estimator, Pass
 from .positivity import require_both_arms, require_both_outcomes, require_sampled
 from .support import require_support
 
@@ -28,11 +25,24 @@ class Means:
     estimated: Influenced
     mass: Floats
     implied: Floats
-    balance: pd.DataFrame | None
-    overlap: pd.DataFrame | None
-    models: tuple[str, ...]
     notes: tuple[Note, ...]
-    by_wave: tuple[WaveWeights, ...] = ()
+    estimator: Estimator
+    found: Pass
+
+
+def supported_run(estimator: Estimator) -> tuple[Pass, tuple[Note, ...]]:
+    """A run on the pool's own masses, unless the sample cannot stand for the population."""
+    comparison, plan, is_exact = estimator.comparison, estimator.plan, estimator.is_exact
+    notes: tuple[Note, ...] = ()
+    if not is_exact:
+        require_support(estimator)
+    if comparison.population is not None and plan.matched:
+        apart = [name for name in plan.matched if name in (*comparison.exposures, *plan.by)]
+        notes = require_sampled(comparison, plan.matched if is_exact else apart)
+    found = estimator.run(estimator.pool.mass)
+    if not is_exact:
+        require_support(estimator, found)
+    return found, notes
 
 
 def recover_means(
@@ -43,24 +53,11 @@ def recover_means(
 ) -> Means:
     """`settings.method` is not "auto". `weights` are those that the sample is already under."""
     settings.deadline.check()
-    sample, population = comparison.sample, comparison.population
     estimator = Estimator(comparison, plan, settings)
-    is_exact, pool = estimator.is_exact, estimator.pool
-    notes: tuple[Note, ...] = ()
-    if not is_exact:
-        require_support(estimator)
-    if population is not None and plan.matched:
-        apart = [name for name in plan.matched if name in (*comparison.exposures, *plan.by)]
-        notes += require_sampled(comparison, plan.matched if is_exact else apart)
-    found = estimator.run(pool.mass)
-    selected = pool.mass
-    for k, step in enumerate(estimator.steps):
-        if step.kind == "selection":
-            selected = pool.mass * found.weights[k + 1] / found.weights[k]
-    matched = pool.to_sample(selected, sample.mass)
-    if not is_exact:
-        require_support(estimator, found)
-    elif plan.balanced:
+    sample, is_exact, pool = comparison.sample, estimator.is_exact, estimator.pool
+    found, notes = supported_run(estimator)
+    matched = pool.to_sample(estimator.under_selection(found), sample.mass)
+    if is_exact and plan.balanced:
         require_both_arms(comparison, plan.balanced, matched)
     discrete = [[name] for name in plan.balanced if not sample.columns[name].is_continuous]
     # Over waves nobody is sampled on the outcome, and those who left have none.
@@ -68,7 +65,7 @@ def recover_means(
     for names in () if plan.waves else checked:
         require_both_outcomes(comparison, names, matched)
 
-    means, implied = estimator.means(found)
+    means, implied = influenced_means(estimator, found)
     if settings.truncate:
         people = float(pool.people[found.is_truncated].sum())
         words = (
@@ -85,16 +82,5 @@ def recover_means(
             weights,
             settings,
         )
-    has_weights = settings.method != "regression" and plan.columns
-    return Means(
-        means,
-        pool.to_sample(implied if plan.smoothed else found.weights[-1], sample.mass),
-        pool.to_sample(implied, sample.mass),
-        (balance_by_wave if plan.waves else balance_table)(estimator, found)
-        if has_weights
-        else None,
-        overlap_table(estimator, found) if has_weights else None,
-        estimator.models(),
-        notes,
-        weights_by_wave(estimator, found) if plan.waves else (),
-    )
+    mass = pool.to_sample(implied if plan.smoothed else found.weights[-1], sample.mass)
+    return Means(means, mass, pool.to_sample(implied, sample.mass), notes, estimator, found)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ...data.cells import describe
 from ...data.columns import Column, Floats, Integers, Mask
 from ...data.groups import Groups, group_rows
 from ...data.surveys import Survey
-from ...text.names import shown
 from ..comparison import Comparison, WeightPlan
+from ..uncertainty.sampling import Sampling
 
 _PEOPLE_IN_A_CENSUS = 1e15
 _PEOPLE_IN_PROPORTIONS = 1e9
@@ -39,12 +41,15 @@ class Pool:
     def __len__(self) -> int:
         return len(self.mass)
 
+    @cached_property
+    def sampling(self) -> Sampling:
+        return Sampling(self.people, self.survey)
+
     def groups(self, names: Iterable[str]) -> Groups:
         return group_rows((self.columns[name].codes for name in names), len(self))
 
     def describe(self, row: int | np.intp, names: Iterable[str]) -> str:
-        """``age = 60, sex = f``."""
-        return ", ".join(f"{shown(n)} = {shown(self.columns[n].label_at(int(row)))}" for n in names)
+        return describe((name, self.columns[name].label_at(row)) for name in names)
 
     def to_sample(self, values: Floats, mass: Floats) -> Floats:
         """Share out each pooled row's amount among the sample's rows, whose masses are `mass`."""

@@ -1,11 +1,13 @@
 """Risks, means and the odds ratios that follow from them, gathered into an `Estimate`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...data.cells import Cells
 from ...data.columns import Floats
 from ...data.counts import quotient
 from ...data.groups import Groups
@@ -21,6 +23,7 @@ from ..results.values import Estimate
 from ..settings import Method, Settings
 from ..uncertainty import intervals
 from ..uncertainty.contrasts import RISKS
+from .balance import weights_by_wave, with_balance
 from .methods import Means, recover_means
 
 
@@ -28,14 +31,11 @@ def from_means(
     analysis: Analysis, start: Estimate, comparison: Comparison, plan: WeightPlan, method: Method
 ) -> Estimate:
     """`start`, completed with the measures of the means that this method recovers."""
-    settings, index = replace(analysis.settings, method=method), analysis.study.sheet.frame.index
+    settings = replace(analysis.settings, method=method)
     if comparison.sample.survey and settings.replicates != 0:
         require_clusters(comparison.sample.take(comparison.arm >= 0), *comparison.exposures)
     means = recover_means(comparison, plan, settings, analysis.weights)
     sample, by = comparison.sample, comparison.sample.groups(plan.by)
-    measures = _measures(comparison, by, means, settings)
-    if start.target.is_odds_ratio:
-        measures = [{"odds_ratio": each["odds_ratio"]} for each in measures]
     notes = start.notes + means.notes
     if len(lacking := np.flatnonzero(np.isnan(means.estimated.values).any(axis=1))):
         first = sample.describe(by.first[lacking[0]], plan.by)
@@ -44,25 +44,31 @@ def from_means(
             f"no comparison. The first is {first}."
         )
         notes += (Note("strata-lack-an-arm", words, strata=len(lacking), first=first),)
-    has_weights = settings.method != "regression"
-    crude = comparison
-    if analysis.weights:
-        crude = replace(comparison, sample=analysis.weights.unweighted)
-    weighting = weighting_of(comparison, by, means.mass, means.models, index)
-    estimate = replace(
-        start,
-        measures={} if plan.by else measures[0],
-        crude=crude_measures(start, crude, settings),
-        strata=strata_of(sample, plan.by, measures) if plan.by else (),
-        weighting=replace(weighting, by_wave=means.by_wave) if has_weights else None,
-        model=None if has_weights else "; ".join(means.models) or None,
-        balance=means.balance,
-        overlap=means.overlap,
-        notes=notes,
-    )
+    crude = replace(comparison, sample=analysis.weights.unweighted if analysis.weights else sample)
+    estimate = replace(start, crude=crude_measures(start, crude, settings), notes=notes)
+    estimate = with_measures(estimate, sample, plan.by, _measures(comparison, by, means, settings))
+    estimator, found = means.estimator, means.found
+    if method == "regression":
+        estimate = replace(estimate, model="; ".join(estimator.models()) or None)
+    else:
+        weighting = weighting_of(analysis, comparison, by, means.mass, estimator.models())
+        if plan.waves:
+            weighting = replace(weighting, by_wave=weights_by_wave(estimator, found))
+        estimate = with_balance(replace(estimate, weighting=weighting), estimator, found)
     if start.target.is_odds_ratio and plan.by:
         return _pooled(estimate, comparison, plan, means, settings)
     return estimate
+
+
+def with_measures(
+    start: Estimate, sample: Cells, by: Sequence[str], measures: list[dict[str, Measure]]
+) -> Estimate:
+    """`start` with those that its target has, for each level of `by` or else for everyone."""
+    if start.target.is_odds_ratio:
+        measures = [{"odds_ratio": each["odds_ratio"]} for each in measures]
+    if by:
+        return replace(start, strata=strata_of(sample, by, measures))
+    return replace(start, measures=measures[0])
 
 
 def _measures(
@@ -94,21 +100,16 @@ def crude_measures(
 
 
 def weighting_of(
-    comparison: Comparison,
-    by: Groups,
-    mass: Floats,
-    models: tuple[str, ...],
-    index: "pd.Index[int]",
+    analysis: Analysis, comparison: Comparison, by: Groups, mass: Floats, models: tuple[str, ...]
 ) -> Weighting:
     """Weights per person, with a mean of 1 in each arm: the scale that the means ignore."""
     sample, arms, compared = comparison.sample, comparison.arms(by), comparison.arm >= 0
     weight = mass / sample.people * quotient(arms.spread(sample.people), arms.spread(mass))
     weight, people = weight[compared], sample.people[compared]
-    per_row = np.full(len(index), np.nan)
-    per_row[sample.rows[compared]] = weight
+    per_row = pd.Series(np.nan, index=analysis.study.sheet.frame.index, name="weight")
+    per_row.iloc[sample.rows[compared]] = weight
     effective = float((people @ weight) ** 2 / (people @ weight**2))
-    series = pd.Series(per_row, index=index, name="weight")
-    return Weighting(effective, float(weight.max()), models, series)
+    return Weighting(effective, float(weight.max()), models, per_row)
 
 
 def _pooled(

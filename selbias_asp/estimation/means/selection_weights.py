@@ -6,16 +6,13 @@ import numpy as np
 
 from ...data.cells import joint_groups
 from ...data.columns import Column, Floats
-from ...text.messages import Note
 from ..comparison import Comparison, WeightPlan
 from ..settings import Settings
-from ..uncertainty.sampling import Sampling
 from ..uncertainty.weights import under_weights
+from .derivatives import through_weights
 from .iterated import Estimator
-from .positivity import require_sampled
-from .support import require_support
-
-_THIN_STRATUM = 5
+from .methods import supported_run
+from .positivity import THIN_STRATUM
 
 
 class SelectionWeights:
@@ -34,18 +31,10 @@ class SelectionWeights:
             arm=np.ones(len(sample), dtype=np.intp),
         )
         method = replace(settings, method="strata" if is_exact else "weighting")
-        self.estimator = estimator = Estimator(everyone, WeightPlan(matched), method)
-        self.notes: tuple[Note, ...] = ()
-        if is_exact:
-            self.notes = require_sampled(comparison, matched)
-        else:
-            require_support(estimator)
-        pool = estimator.pool
-        self.found = estimator.run(pool.mass)
-        if not is_exact:
-            require_support(estimator, self.found)
+        self.estimator = Estimator(everyone, WeightPlan(matched), method)
+        self.found, self.notes = supported_run(self.estimator)
         self.sample = under_weights(sample, self._masses(self.found.weights[-1]))
-        self.sampling = Sampling(pool.people, pool.survey)
+        self.sampling = self.estimator.pool.sampling
 
     def _masses(self, weights: Floats) -> Floats:
         # A stratum that a survey of the population missed has no weight, but masses are never 0.
@@ -56,7 +45,7 @@ class SelectionWeights:
         pool = self.estimator.pool
         by_step = np.zeros((len(self.found.weights), len(pool)))
         by_step[-1] = np.bincount(pool.of_sample, by_weight, len(pool))
-        return self.estimator.through_weights(self.found, by_step)
+        return through_weights(self.estimator, self.found, by_step)
 
     def remade(self, times: Floats) -> Floats:
         return self._masses(self.estimator.run(self.estimator.pool.mass * times).weights[-1])
@@ -71,4 +60,4 @@ def _are_strata_full(comparison: Comparison, matched: tuple[str, ...]) -> bool:
     # A table that groups or rounds a measurement leaves some of the sample's values unmatched.
     ours, theirs = joint_groups(sample, population, matched)
     is_matched = is_discrete or theirs.sum(population.people).all()
-    return bool(is_matched and ours.sum(sample.people).min() >= _THIN_STRATUM)
+    return bool(is_matched and ours.sum(sample.people).min() >= THIN_STRATUM)

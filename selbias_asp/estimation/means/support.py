@@ -146,8 +146,7 @@ def _covers(estimator: Estimator, k: int) -> Iterator[Cover]:
     step = estimator.steps[k]
     is_by_arm = any(each.kind == "treatment" for each in estimator.steps[: k + 1])
     apart = [name for name in plan.by if name in step.history]
-    levels = pool.groups(apart)
-    members = np.split(np.argsort(levels.of, kind="stable"), np.cumsum(np.bincount(levels.of))[:-1])
+    members = pool.groups(apart).members
     for arm, standing in list(zip(ARMS, estimator.standing, strict=True))[: 1 + is_by_arm]:
         who = "in the sample" + (f" who is {comparison.arm_name(arm)}" if is_by_arm else "")
         if step.kind == "treatment":

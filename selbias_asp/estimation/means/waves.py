@@ -15,7 +15,7 @@ from ...procedures.dag import Dag
 from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
-from ..comparison import ARMS, Comparison, WaveStep, WeightPlan
+from ..comparison import ARMS, Comparison, PlanStep, WeightPlan
 from ..results.values import Estimate
 from .evaluation import METHOD_IN_WORDS, THIN_SHARE
 from .iterated import Estimator
@@ -74,12 +74,9 @@ def _read(
     wave_of = {name: record.wave for record in witness.records for name in record.variables}
     first, last = min(wave_of.values()), len(witness.waves)
     start = max(first, follow_up.has_entry)
-    steps: list[WaveStep] = []
-    wave, history, waiting = (
-        0,
-        witness.given,
-        [] if witness.target.is_causal else [*witness.exposure],
-    )
+    steps: list[PlanStep] = []
+    wave, history = 0, witness.given
+    waiting = [] if witness.target.is_causal else [*witness.exposure]
 
     def take_exposures() -> None:
         """Each is modelled where it was decided, or else as soon as it is known for all."""
@@ -89,7 +86,7 @@ def _read(
         ):
             name = waiting.pop(0)
             wave_of[name] = min(wave, wave_of[name])
-            steps.append(WaveStep("treatment", name, wave, history))
+            steps.append(PlanStep("treatment", history, name, wave))
 
     for stage in witness.stages:
         if not witness.target.is_causal:
@@ -100,7 +97,7 @@ def _read(
         elif (wave := wave + 1) > first:
             is_entry = wave == 1 and follow_up.has_entry
             steps.append(
-                WaveStep("selection" if is_entry else "dropout", stage.decided[0], wave, history)
+                PlanStep("selection" if is_entry else "dropout", history, stage.decided[0], wave)
             )
         if wave >= first:
             take_exposures()
@@ -155,7 +152,7 @@ def _narrowed(plan: WeightPlan, witness: SequentialWitness, analysis: Analysis) 
 
     In the population it is the same model, and its terms no longer grow with every wave.
     """
-    dag, steps = Dag(analysis.study.graph), list[WaveStep]()
+    dag, steps = Dag(analysis.study.graph), list[PlanStep]()
     nodes = {wave[0]: wave for wave in witness.waves}
     settled = {*witness.exposure, *witness.selected}
 

@@ -8,7 +8,7 @@ from ...data.coding import Coding, code_exposure, find_level
 from ...data.columns import Column, Floats, label, level_key
 from ...errors import DataError
 from ...text.names import listed, shown
-from ..fitting.terms import Term, quantiles, spline
+from ..fitting.terms import Term, curve_term, quantiles, spline
 
 MOST_LEVELS = 50
 _FEWEST_AT_A_LEVEL = 20
@@ -118,6 +118,6 @@ def curve_contrasts(column: Column, coding: Coding, people: Floats, events: floa
         Column(column.name, codes, levels), np.append(placing, np.zeros(len(read))), width
     )
     values = np.hstack([curve, everywhere[:, None] == spikes])
-    term = Term(f"spline({shown(column.name)}, {values.shape[1]})", values[: len(people)])
+    term = curve_term(column, values[: len(people)])
     at_reference, *at_doses = values[len(people) :]
     return ExposureTerm(term, np.array(at_doses) - at_reference, tuple(map(label, read[1:])))

@@ -12,17 +12,17 @@ from ...data.columns import Floats, Mask
 from ...data.counts import quotient
 from ...data.groups import Groups
 from ...deadline import Deadline
-from ..fitting.blocks import squares
+from ..fitting.blocks import reach, squares, whitening
 from ..fitting.logistic import chances, fit_logistic
 from ..fitting.terms import Term, basis, require_room
 from ..results.parts import Measure
-from ..uncertainty.sampling import Sampling, t_quantile
+from ..uncertainty.sampling import MOST_LEVERAGE, Sampling, t_quantile
 from .conditional_logistic import ConditionalLogistic
 
 _PEOPLE_BEHIND_PROPORTIONS = 1e4
 _BIAS_WORTH_REMOVING = 0.3
 """In standard errors. So much takes one point from the coverage of a 95% interval."""
-_MOST_LEVERAGE, _MOST_HIDDEN = 0.75, 0.25
+_MOST_HIDDEN = 0.25
 _UNBOUNDED_ERROR, _UNBOUNDED_LOG = 5, 12
 
 
@@ -109,18 +109,18 @@ class OutcomeModel:
         shared = fit.design.T @ (added * self._weight(logits)[:, None])
         return shared, self._information(added, logits)
 
-    def influence(self, fit: OutcomeFit, directions: Floats) -> Floats:
+    def _influence(self, fit: OutcomeFit, directions: Floats) -> Floats:
         """Each row's part in `directions.T @ score`; under `fit.inverse`, in the coefficients."""
         influence: Floats = (self.mass * (self.outcome - fit.chance))[:, None] * directions
         return influence
 
     def _weighted_covariance(self, fit: OutcomeFit, directions: Floats) -> Floats:
         """The sandwich. Residuals are too small by their leverage, which is put back."""
-        influence = self.influence(fit, directions)
+        influence = self._influence(fit, directions)
         if self.sets is None:
-            leverage = np.einsum("ij,ij->i", fit.design @ fit.inverse, fit.design)
+            leverage = reach(fit.design, fit.inverse)
             leverage *= self.mass / self.sample.people * fit.chance * (1 - fit.chance)
-            scale = np.sqrt(self.sample.people) * (1 - np.minimum(leverage, _MOST_LEVERAGE))
+            scale = np.sqrt(self.sample.people) * (1 - np.minimum(leverage, MOST_LEVERAGE))
             parts = influence / scale[:, None]
         else:
             parts = self.sets.sum(influence)
@@ -133,7 +133,7 @@ class OutcomeModel:
         return Sampling(self.sample.people, self.sample.survey)
 
     def _surveyed_influence(self, fit: OutcomeFit, directions: Floats) -> tuple[Floats, Mask]:
-        """One person's `influence`, widened for their unit's leverage in each direction.
+        """One person's `_influence`, widened for their unit's leverage in each direction.
 
         Also whether each direction rests on a cluster that the fit leaves no residual.
         """
@@ -144,18 +144,18 @@ class OutcomeModel:
             part = quotient(weight, self.sets.spread(weight))
             design, directions = (v - self.sets.spread(part * v) for v in (design, directions))
         inverse = np.linalg.pinv(design.T @ (design * weight), hermitian=True)
-        own = np.einsum("ij,ij->i", design @ inverse, design) * weight[:, 0] / sampling.people
-        influence = self.influence(fit, directions) / sampling.people[:, None]
+        own = reach(design, inverse) * weight[:, 0] / sampling.people
+        influence = self._influence(fit, directions) / sampling.people[:, None]
         is_hidden = np.zeros(directions.shape[1], dtype=bool)
         for k, direction in enumerate(directions.T):
             pulled = weight[:, 0] * direction
             back = units.sum(design * pulled[:, None])
-            drawn = np.einsum("ij,ij->i", back @ inverse, back) / sampling.copies
+            drawn = reach(back, inverse) / sampling.copies
             parts = units.sum(pulled * direction)
             leverage = quotient(drawn, parts)
             is_hidden[k] = parts @ (leverage > 0.99) > _MOST_HIDDEN * parts.sum()
             leverage = sampling.beyond_even(leverage[units.of])
-            influence[:, k] /= np.sqrt(1 - np.minimum(np.maximum(leverage, own), _MOST_LEVERAGE))
+            influence[:, k] /= np.sqrt(1 - np.minimum(np.maximum(leverage, own), MOST_LEVERAGE))
         return influence, is_hidden
 
     def score(self, fit: OutcomeFit, added: Floats) -> tuple[float, int, float]:
@@ -163,9 +163,9 @@ class OutcomeModel:
         added = self.within_sets(added)
         shared, own = self._added_information(fit, added)
         explained = fit.inverse @ shared
-        sizes, directions = np.linalg.eigh(own - shared.T @ explained)
-        kept = sizes > max(1e-4, 1e-7 * own.diagonal().max(initial=0))
-        turn = directions[:, kept] / np.sqrt(sizes[kept])
+        turn = whitening(
+            own - shared.T @ explained, max(1e-4, 1e-7 * own.diagonal().max(initial=0))
+        )
         residual = self.mass * (self.outcome - fit.chance)
         score = (residual @ added - residual @ fit.design @ explained) @ turn
         statistic, df = float(score @ score), len(score)
@@ -184,7 +184,7 @@ class OutcomeModel:
         """exp of each of these combinations of the exposure's coefficients."""
         padded = np.pad(rows, [(0, 0), (0, len(fit.inverse) - rows.shape[1])])
         logs, moves = padded @ fit.coefficients, fit.design @ (fit.inverse @ padded.T)
-        errors = np.sqrt(np.einsum("ij,jk,ik->i", padded, fit.inverse, padded))
+        errors = np.sqrt(reach(padded, fit.inverse))
         scales, spreads, how = np.abs(rows).max(axis=1), errors, "Wald"
         freedom, is_hidden = np.full(len(logs), np.inf), np.zeros(len(logs), dtype=bool)
         if self.sample.survey:
@@ -204,9 +204,9 @@ class OutcomeModel:
             else:
                 bias = self._bias(fit, moves[:, k], error)
                 is_biased = abs(bias) > _BIAS_WORTH_REMOVING * spreads[k]
-                reach = t_quantile(confidence, freedom[k]) * spreads[k] * np.array([0, -1, 1])
+                ends = t_quantile(confidence, freedom[k]) * spreads[k] * np.array([0, -1, 1])
                 with np.errstate(over="ignore"):
-                    value, low, high = np.exp(log - bias * is_biased + reach)
+                    value, low, high = np.exp(log - bias * is_biased + ends)
                 method = f"{how}, less the bias of sparse data" if is_biased else how
                 measures.append(Measure(value, low, high, method))
         return measures

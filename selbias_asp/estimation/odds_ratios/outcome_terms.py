@@ -13,12 +13,13 @@ from ...data.columns import Column, Floats, Integers, Mask
 from ...data.groups import Groups, group_rows
 from ...deadline import Deadline
 from ...errors import DataError
-from ...text.names import listed, shown
+from ...text.names import listed
 from ..fitting.clustered_terms import default_terms
 from ..fitting.terms import (
     EVENTS_FOR_A_TERM,
     Term,
-    indicators,
+    category_term,
+    curve_term,
     interactions,
     is_ordered,
     quantiles,
@@ -62,13 +63,12 @@ class _Finer:
     def term(self, sample: Cells) -> Term:
         parts = []
         for column in (sample.columns[name].pruned() for name in self.names):
-            name = shown(column.name)
             require_room(len(sample), self.width)
             if column.is_numeric and len(column.levels) > self.width + 1:
                 values = spline(column, _towards_tails(column, sample.people), self.width)
-                parts.append(Term(f"spline({name}, {values.shape[1]})", values))
+                parts.append(curve_term(column, values))
             else:
-                parts.append(Term(f"C({name})", indicators(column)))
+                parts.append(category_term(column))
         values = reduce(interactions, (part.values for part in parts))
         return Term(":".join(part.name for part in parts), values)
 
@@ -186,8 +186,7 @@ class Covariates:
         for each in finer:
             term = each.term(sample)
             if len(each.names) == 1:
-                own = f"spline({shown(each.names[0])}, "
-                terms = [t for t in terms if not t.name.startswith(own) or t.width > term.width]
+                terms = [t for t in terms if t.curve_in not in each.names or t.width > term.width]
             terms.append(term)
         terms = [term for term in terms if model.within_sets(term.values).any()]
         covariates = model.covariates(terms)

@@ -24,7 +24,6 @@ from .outcome_terms import (
     may_modify,
 )
 
-_CURVED = 0.05
 _LEAST_OVERLAP = 0.25
 _PEOPLE_FOR_A_PRODUCT = 2
 
@@ -119,9 +118,8 @@ def _per_unit(
     fit = model.fit(line.term.values[used], adjustment.covariates)
     blank = Homogeneity((coding.column,), False, "score test of a spline")
     test = by_score(blank, *model.score(fit, curve.term.values[used]))
-    is_curved = test.p_value is not None and test.p_value < _CURVED
     found = replace(found, homogeneity=(_if_sampled(model, test),))
-    if is_curved:
+    if test.is_rejected:
         return found
     (measure,) = model.odds_ratios(fit, line.rows, found.confidence)
     if {measure.value, measure.low, measure.high} & {0, np.inf}:

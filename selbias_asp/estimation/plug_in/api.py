@@ -15,10 +15,10 @@ from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
 from ..comparison import Comparison, require_clusters
-from ..means.risks import crude_measures
+from ..means.risks import crude_measures, with_measures
 from ..odds_ratios import homogeneity
 from ..odds_ratios.methods import crude_odds_ratio
-from ..results.parts import Measure, strata_of
+from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty import intervals
@@ -91,9 +91,7 @@ def _means(
         crude = crude_odds_ratio(comparison, settings.confidence) if comparison.is_binary else {}
     else:
         crude = crude_measures(start, comparison, settings)
-    if witness.given:
-        return replace(start, crude=crude, strata=strata_of(sample, witness.given, measures))
-    return replace(start, crude=crude, measures=measures[0])
+    return with_measures(replace(start, crude=crude), sample, witness.given, measures)
 
 
 def _odds_ratios(
@@ -125,10 +123,8 @@ def _odds_ratios(
         words = "An empty cell makes an odds ratio 0, which has no interval and is not pooled."
         start = replace(start, notes=(*start.notes, Note("zero-odds-ratio", words)))
     start = replace(start, crude=crude_odds_ratio(comparison, start.confidence))
-    if not given:
-        return replace(start, measures=measures[0])
-    start = replace(start, strata=strata_of(comparison.sample, given, measures))
-    if not len(usable):
+    start = with_measures(start, comparison.sample, given, measures)
+    if not given or not len(usable):
         return start
     # That among independent people: a few clusters would give weights that are mostly noise.
     precision = 1 / found.moments(influence, 2).clip(1e-300)

@@ -22,10 +22,9 @@ from ..means.pool import Pool, pool_rows
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty.influence import Influenced
-from ..uncertainty.sampling import Sampling
+from ..uncertainty.sampling import MOST_LEVERAGE
 
 MOST_STRATA = 500
-_MOST_LEVERAGE = 0.75
 _ValueOrGap = Evaluated | EmptyCellError
 
 
@@ -108,10 +107,8 @@ class PlugIn:
         else:
             self.asked = [{**cell, y: str(start.outcome.level)} for cell in self.asked]
         if start.outcome and witness.target.is_odds_ratio:
-            self.asked, self.reference = (
-                self.asked[:1],
-                {x: arms[1], y: str(start.outcome.reference)},
-            )
+            self.asked = self.asked[:1]
+            self.reference = {x: arms[1], y: str(start.outcome.reference)}
 
     def _evaluated(self, times: Floats, phantoms: bool = False) -> list[_ValueOrGap]:
         """Stratum by stratum, with each row counted so many times."""
@@ -154,14 +151,10 @@ class PlugIn:
                 for source, (_, rows) in self.sources.items():
                     slopes[rows, place] += np.nan_to_num(derivatives[source]) * self.scale
         cell = np.append(self.cells.of, self.cells.count + np.arange(len(phantoms.like)))
-        arms, mass = (
-            pool.groups(self.witness.exposure + self.witness.given),
-            pool.mass * pool.in_sample,
-        )
-        leverage = Sampling(pool.people, pool.survey).leverage(
-            quotient(mass, arms.spread(mass)), arms.of
-        )
-        own = pool.mass / pool.people / np.sqrt(1 - leverage.clip(max=_MOST_LEVERAGE))
+        arms = pool.groups(self.witness.exposure + self.witness.given)
+        mass = pool.mass * pool.in_sample
+        leverage = pool.sampling.leverage(quotient(mass, arms.spread(mass)), arms.of)
+        own = pool.mass / pool.people / np.sqrt(1 - leverage.clip(max=MOST_LEVERAGE))
         weights = np.append(own, phantoms.weights) * phantoms.widening
         return Influenced(
             self._values(answers),

@@ -8,7 +8,11 @@ from typing import Any
 import pandas as pd
 
 from ...data.cells import Cells
+from ...text.names import listed
+from ...text.outline import Outline
 from ...text.plain import PlainValue
+from ...text.renderer import Printable
+from .wording import number, p_in_words
 
 SIGNIFICANCE = 0.05
 WIDENED = "bounds, widened for sampling error"
@@ -26,7 +30,7 @@ MEASURE_LABELS = {
 
 
 @dataclass(frozen=True)
-class Measure(PlainValue):
+class Measure(PlainValue, Printable):
     """A number with its interval.
 
     value: None where there are only bounds, or where the data leave it undefined.
@@ -37,6 +41,8 @@ class Measure(PlainValue):
     >>> measure = sb.Measure(2.0, 1.1, 3.6)
     >>> measure.low < measure.value < measure.high
     True
+    >>> print(measure)
+    2.00 (1.10 to 3.60)
     """
 
     value: float | None
@@ -48,6 +54,17 @@ class Measure(PlainValue):
         for name in ("value", "low", "high"):
             number = getattr(self, name)
             self.__dict__[name] = None if number is None or math.isnan(number) else float(number)
+
+    def outline(self) -> Outline:
+        if self.low is None or self.high is None:
+            return ["undefined" if self.value is None else number(self.value)]
+        # Enough places to show two digits of the interval's width.
+        width = self.high - self.low
+        places = 1 - math.floor(math.log10(width)) if 1e-9 < width < math.inf else 0
+        limits = f"{number(self.low, places)} to {number(self.high, places)}"
+        if self.value is None:
+            return [f"bounds {limits}"]
+        return [f"{number(self.value, places)} ({limits})"]
 
 
 class Measures(Mapping[str, Measure]):
@@ -126,6 +143,27 @@ class Homogeneity(PlainValue):
     @property
     def is_rejected(self) -> bool:
         return self.p_value is not None and self.p_value < SIGNIFICANCE
+
+    def in_words(self, exposure: str, has_strata: bool) -> str:
+        status = "as the graph implies" if self.implied else "a further assumption"
+        is_line = self.across == (exposure,)
+        claim = f"One odds ratio {'per unit ' if is_line else ''}across {listed(self.across)}"
+        if self.p_value is None:
+            return f"{claim} ({status}): {self.method}."
+        p = p_in_words(self.p_value)
+        figures = f"{p}; statistic {self.statistic:.2f} on {self.df} df"
+        line = f"{claim} ({status}): {figures}, {self.method}."
+        if not self.is_rejected:
+            return line
+        if is_line:
+            return f"{line} The dose-response is curved, so there is no figure per unit."
+        if self.implied:
+            return f"{line} This is evidence against the graph, and so against the estimate."
+        if has_strata:
+            return f"{line} Report the strata, not the pooled figure."
+        return (
+            f"{line} The pooled figure is an average, in this sample, of odds ratios that differ."
+        )
 
 
 @dataclass(frozen=True)

@@ -85,18 +85,7 @@ def _interval(confidence: float, *parts: Mapping[str, Measure]) -> str:
 
 
 def measure_cell(measures: Mapping[str, Measure], name: str) -> str:
-    if name not in measures:
-        return ""
-    measure = measures[name]
-    if measure.low is None or measure.high is None:
-        return "undefined" if measure.value is None else number(measure.value)
-    # Enough places to show two digits of the interval's width.
-    width = measure.high - measure.low
-    places = 1 - math.floor(math.log10(width)) if 1e-9 < width < math.inf else 0
-    limits = f"{number(measure.low, places)} to {number(measure.high, places)}"
-    if measure.value is None:
-        return f"bounds {limits}"
-    return f"{number(measure.value, places)} ({limits})"
+    return str(measures.get(name, ""))
 
 
 def wave_blocks(weighting: Weighting | None) -> Iterator[Block]:

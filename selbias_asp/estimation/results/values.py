@@ -26,7 +26,7 @@ from .tables import (
     summary_table,
     wave_blocks,
 )
-from .wording import coding_in_words, homogeneity_in_words, number, people
+from .wording import coding_in_words, number, people
 
 _CONTRADICTED = "The data contradict the graph, so these figures may be biased and not causal."
 
@@ -175,18 +175,19 @@ class Estimate(PlainValue, Printable):
         for strata in parts:
             yield from stratum_table(strata, self.confidence, is_titled=not self.measures)
         for test in self.homogeneity:
-            yield homogeneity_in_words(test, self.exposure.column, has_strata=any(parts))
+            yield test.in_words(self.exposure.column, has_strata=any(parts))
 
     def _meaning_of_odds_ratio(self) -> Iterator[str]:
-        which = "each odds ratio" if self.by_level else "this odds ratio"
+        which = "each" if self.by_level else "this"
+        opening = "Each" if self.by_level else "This"
         if self.is_contradicted:
             yield _CONTRADICTED
         elif self.causal:
-            yield f"By the graph, {which} is causal."
+            yield f"By the graph, {which} odds ratio is causal."
         elif self.causal is None:
-            yield f"{which.capitalize()} has not been shown to be causal."
+            yield f"{opening} odds ratio has not been shown to be causal."
         else:
-            yield f"{which.capitalize()} is an association: the graph does not make it causal."
+            yield f"{opening} odds ratio is an association: the graph does not make it causal."
         if self.pooled_over:
             yield (
                 f"Pooling assumes that it is the same at each level of {listed(self.pooled_over)}. "

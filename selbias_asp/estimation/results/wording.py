@@ -1,10 +1,9 @@
-"""Numbers, levels and tests, as a report words them."""
+"""Numbers, levels and p-values, as a report words them."""
 
 import math
 
 from ...data.coding import Coding
-from ...text.names import listed, shown
-from .parts import Homogeneity
+from ...text.names import shown
 
 
 def number(value: float, places: int = 0, digits: int = 3) -> str:
@@ -42,24 +41,3 @@ def coding_in_words(coding: Coding) -> str:
     if coding.level is None:
         return f"levels of {shown(coding.column)}, against {reference}"
     return f"{shown(coding.column)} = {shown(coding.level)}, against {reference}"
-
-
-def homogeneity_in_words(test: Homogeneity, exposure: str, has_strata: bool) -> str:
-    status = "as the graph implies" if test.implied else "a further assumption"
-    is_line = test.across == (exposure,)
-    claim = f"One odds ratio {'per unit ' if is_line else ''}across {listed(test.across)}"
-    if test.p_value is None:
-        return f"{claim} ({status}): {test.method}."
-    p = p_in_words(test.p_value)
-    line = (
-        f"{claim} ({status}): {p}; statistic {test.statistic:.2f} on {test.df} df, {test.method}."
-    )
-    if not test.is_rejected:
-        return line
-    if is_line:
-        return f"{line} The dose-response is curved, so there is no figure per unit."
-    if test.implied:
-        return f"{line} This is evidence against the graph, and so against the estimate."
-    if has_strata:
-        return f"{line} Report the strata, not the pooled figure."
-    return f"{line} The pooled figure is an average, in this sample, of odds ratios that differ."

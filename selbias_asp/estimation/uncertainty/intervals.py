@@ -23,9 +23,7 @@ def normal_quantile(confidence: float) -> float:
     return float(special.ndtri((1 + confidence) / 2))
 
 
-def ratio_limits(
-    ratio: Any, log_error: Any, confidence: float, freedom: Any = np.inf
-) -> tuple[Any, Any]:
+def ratio_limits(ratio: Any, log_error: Any, confidence: float, freedom: Any) -> tuple[Any, Any]:
     """Wald's limits for one ratio or many, from the standard error of the logarithm."""
     with np.errstate(all="ignore"):
         factor = np.exp(t_quantile(confidence, freedom) * log_error)
@@ -60,7 +58,7 @@ def from_replicates(
         return Measure(value, low, high, f"percentiles of {count:,} bootstrap replicates")
     with np.errstate(all="ignore"):
         spread = np.std(np.log(replicates) if is_ratio else replicates, ddof=1)
-        reach = special.stdtrit(count - 1, (1 + confidence) / 2) * spread * np.array([-1, 1])
+        reach = t_quantile(confidence, count - 1) * spread * np.array([-1, 1])
         low, high = value * np.exp(reach) if is_ratio else value + reach
     return Measure(value, low, high, f"standard error of {count:,} bootstrap replicates")
 
@@ -76,8 +74,8 @@ def ratio_measure(
     # Replicates of a few clusters spread too little.
     if found.replicates is not None and found.survey is None:
         return from_replicates(value, from_values(found.replicates), confidence, is_ratio=True)
-    low, high = value * np.exp(found.sampling.reach(on_log, confidence) * [-1, 1])
-    return Measure(value, low, high, BY_INFLUENCE)
+    error, freedom = np.sqrt(found.sampling.variances(on_log)), found.sampling.freedom(on_log)
+    return Measure(value, *ratio_limits(value, error[0], confidence, freedom[0]), BY_INFLUENCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +191,10 @@ def risk_measures(risks: Floats, spread: Spread | None, confidence: float) -> di
 
         def limits_at(freedom: Any) -> dict[str, tuple[float, float]]:
             t = t_quantile(confidence, np.minimum(1 / doubt, freedom))
-            return _wilson_limits(risks, t**2 / sizes, correlation)
+            # Symmetric limits for a few events cover too seldom, and for none have no width.
+            low, high = wilson(risks, t**2 / sizes)
+            low, high = np.where(risks == 0, 0, low), np.where(risks == 1, 1, high)
+            return contrast_limits(risks, low, high, correlation)
 
         if (left := spread.survey_freedom) is None:
             limits = limits_at(np.inf)
@@ -206,15 +207,6 @@ def risk_measures(risks: Floats, spread: Spread | None, confidence: float) -> di
         name: Measure(None) if np.isnan(value) else Measure(value, *limits[name], method)
         for name, value in values.items()
     }
-
-
-def _wilson_limits(
-    risks: Floats, spread: Floats, correlation: float
-) -> dict[str, tuple[float, float]]:
-    """Symmetric limits for a few events cover too seldom, and for none have no width at all."""
-    low, high = wilson(risks, spread)
-    low, high = np.where(risks == 0, 0, low), np.where(risks == 1, 1, high)
-    return contrast_limits(risks, low, high, correlation)
 
 
 def contrast_limits(

@@ -19,6 +19,8 @@ from ...data.groups import Groups, group_rows
 from ...data.surveys import Survey
 
 Pull = Callable[[Floats], Floats]
+MOST_LEVERAGE = 0.75
+"""Widening a residual for more than this would let one unit decide the variance."""
 _MOST_CLUSTERS_PULLED = 100
 """The largest clusters, whose leverage is worth a pass through the rows each."""
 _LEAST_SHARE_PULLED = 0.001
@@ -125,12 +127,6 @@ class Sampling:
             unsteadiness += own**2 * quotient(squares, (copies @ parts) ** 2)
         return quotient(variance**2, unsteadiness).clip(1)
 
-    def reach(self, influence: Any, confidence: float) -> Floats:
-        """Half the width of each value's interval."""
-        errors = np.sqrt(self.variances(influence))
-        reach: Floats = t_quantile(confidence, self.freedom(influence)) * errors
-        return reach
-
     def units_in(self, groups: Groups, among: Mask | bool = True) -> Floats:
         """How many units have some of the rows `among` in each group."""
         pieces = group_rows([self.units.of, groups.of], len(groups.of))
@@ -206,7 +202,7 @@ class Sampling:
         if self.survey is None:
             return generator.poisson(self.people) / self.people
         times = generator.poisson(self.copies) / self.copies
-        for stratum, members in enumerate(self._members):
+        for stratum, members in enumerate(self._strata.members):
             drawn, copies = self.survey.drawn[stratum], self.copies[members]
             if np.isinf(drawn) or not len(members):
                 continue
@@ -215,9 +211,3 @@ class Sampling:
             counts = generator.multinomial(draws, chances / chances.sum())[:-1]
             times[members] = counts / copies * drawn / draws
         return times[self.units.of]
-
-    @cached_property
-    def _members(self) -> list[Integers]:
-        strata = self._strata
-        ends = np.cumsum(np.bincount(strata.of, minlength=strata.count))
-        return np.split(np.argsort(strata.of, kind="stable"), ends[:-1])

@@ -14,23 +14,19 @@ from ..settings import Settings
 from .influence import Influenced, bootstrap
 from .sampling import Sampling
 
-_MOST_DERIVATIVES = 100_000_000
+MOST_DERIVATIVES = 100_000_000
 
 
 class EstimatedWeights(Protocol):
-    """Weights that make the sample stand for the population, for an estimator to take as given."""
+    """Weights that make the sample stand for the population, for an estimator to take as given.
 
-    @property
-    def sample(self) -> Cells:
-        """The sample under the weights."""
+    sample, unweighted: the sample under the weights, and as it was.
+    sampling: of the rows on which the weights depend.
+    """
 
-    @property
-    def unweighted(self) -> Cells:
-        """The sample as it was."""
-
-    @property
-    def sampling(self) -> Sampling:
-        """The rows on which the weights depend."""
+    sample: Cells
+    unweighted: Cells
+    sampling: Sampling
 
     def pull(self, by_weight: Floats) -> Floats:
         """From a value's derivative by the log of each weight to that by each row's log mass."""
@@ -72,10 +68,10 @@ def with_sampling_error(
 
 def _carried(found: Influenced, of_sample: Integers, weights: EstimatedWeights) -> Influenced:
     people, count = weights.sampling.people, found.values.size
-    if count * len(people) > _MOST_DERIVATIVES:
+    if count * len(people) > MOST_DERIVATIVES:
         raise DataError(
             f"One set of weights for {count // 2:,} levels of what is given, on {len(people):,} "
-            f"rows, is too large: the limit is {_MOST_DERIVATIVES // 2:,} for their product. "
+            f"rows, is too large: the limit is {MOST_DERIVATIVES // 2:,} for their product. "
             "Merge levels."
         )
     own = sparse.csc_array(found.influence[of_sample])
