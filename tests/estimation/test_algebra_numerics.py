@@ -207,24 +207,40 @@ def test_newton_steps_find_the_interval_that_scipy_does(monkeypatch, kind):
     assert 0 < by_scipy[1] - by_scipy[0] < 1
 
 
-# For each anchor, about P(a), and P(i | a) in thousandths.
-FAR_OUT = [
-    (0.394, [76, 113, 68, 93, 30, 2, 82, 0, 12, 19, 76, 82, 130, 31, 46, 107, 32]),
-    (0.0162, [0, 117, 181, 139, 11, 0, 64, 21, 10, 116, 0, 0, 21, 0, 223, 43, 53]),
-    (9.13e-06, [105, 0, 0, 0, 53, 0, 0, 26, 26, 105, 210, 131, 158, 158, 0, 0, 26]),
-    (1e-10, [55, 82, 28, 28, 56, 28, 83, 55, 139, 83, 56, 83, 0, 0, 0, 222, 0]),
-    (2.39e-05, [86, 86, 22, 87, 43, 0, 239, 0, 0, 87, 87, 44, 87, 0, 0, 131, 0]),
-    (0.0191, [2, 2, 89, 25, 41, 181, 8, 16, 79, 16, 49, 113, 103, 88, 24, 49, 112]),
-    (0.0928, [0, 39, 83, 0, 169, 71, 21, 39, 235, 0, 113, 121, 0, 18, 0, 0, 90]),
-    (0.222, [95, 10, 21, 33, 113, 61, 0, 185, 80, 27, 0, 60, 24, 43, 77, 67, 105]),
-    (0.256, [30, 26, 58, 47, 20, 134, 92, 53, 49, 168, 68, 0, 0, 132, 77, 0, 45]),
-]
+# By seed and levels: for each anchor, about P(a), and P(i | a) in thousandths.
+FAR_OUT = {
+    (46, 17): [
+        (0.394, [76, 113, 68, 93, 30, 2, 82, 0, 12, 19, 76, 82, 130, 31, 46, 107, 32]),
+        (0.0162, [0, 117, 181, 139, 11, 0, 64, 21, 10, 116, 0, 0, 21, 0, 223, 43, 53]),
+        (9.13e-06, [105, 0, 0, 0, 53, 0, 0, 26, 26, 105, 210, 131, 158, 158, 0, 0, 26]),
+        (1e-10, [55, 82, 28, 28, 56, 28, 83, 55, 139, 83, 56, 83, 0, 0, 0, 222, 0]),
+        (2.39e-05, [86, 86, 22, 87, 43, 0, 239, 0, 0, 87, 87, 44, 87, 0, 0, 131, 0]),
+        (0.0191, [2, 2, 89, 25, 41, 181, 8, 16, 79, 16, 49, 113, 103, 88, 24, 49, 112]),
+        (0.0928, [0, 39, 83, 0, 169, 71, 21, 39, 235, 0, 113, 121, 0, 18, 0, 0, 90]),
+        (0.222, [95, 10, 21, 33, 113, 61, 0, 185, 80, 27, 0, 60, 24, 43, 77, 67, 105]),
+        (0.256, [30, 26, 58, 47, 20, 134, 92, 53, 49, 168, 68, 0, 0, 132, 77, 0, 45]),
+    ],
+    (4, 10): [
+        (1e-10, [168, 98, 29, 8, 135, 86, 45, 173, 65, 191]),
+        (1e-10, [24, 104, 210, 0, 188, 147, 80, 9, 159, 78]),
+        (0.0683, [190, 66, 160, 45, 161, 45, 180, 5, 65, 82]),
+        (0.027, [6, 7, 82, 13, 84, 107, 64, 353, 217, 65]),
+        (3.01e-09, [62, 40, 18, 544, 9, 4, 54, 74, 84, 109]),
+        (1e-10, [40, 341, 123, 5, 10, 210, 114, 30, 115, 10]),
+        (0.146, [50, 121, 253, 162, 182, 18, 134, 17, 27, 36]),
+        (0.323, [189, 197, 102, 55, 30, 149, 0, 96, 151, 30]),
+        (0.437, [42, 32, 39, 127, 116, 99, 152, 130, 84, 178]),
+    ],
+}
 
 
-def test_the_interval_of_a_large_table_holds_a_far_model_that_fits():
-    """The two most promising starts both end at a local extreme, of -0.675."""
-    system, measure = three_by_three(46, 17, 600, "census")
-    joint = np.array([share * (np.array(column) + 1e-9) for share, column in FAR_OUT]).T
+@pytest.mark.parametrize(
+    ("seed", "levels", "rows", "local_extreme"), [(46, 17, 600, -0.675), (4, 10, 1500, 0.44)]
+)
+def test_the_interval_holds_a_far_model_that_fits(seed, levels, rows, local_extreme):
+    """The first starts all end at the local extreme. Each of the two optimisers has a case."""
+    system, measure = three_by_three(seed, levels, rows, "census")
+    joint = np.array([p * (np.array(column) + 1e-9) for p, column in FAR_OUT[seed, levels]]).T
     joint *= (system.table.totals / joint.sum(axis=1))[:, None]
     counts = system.sample.totals[..., 0]
     expected = joint / joint.sum(axis=0) * counts.sum(axis=0)
@@ -233,9 +249,11 @@ def test_the_interval_of_a_large_table_holds_a_far_model_that_fits():
     difference = system.table.totals @ (exposed - unexposed)
 
     fit = JointFit(system)
-    assert fit.model.size > algebra_search.DENSE_LIMIT
-    assert deviance < chi2.ppf(0.95, 1 + 17 - fit.rank.shown)
-    assert fit.interval(measure)[0] <= difference < -0.95
+    assert (fit.model.size > algebra_search.DENSE_LIMIT) == (levels == 17)
+    assert deviance < chi2.ppf(0.95, 1 + levels - fit.rank.shown)
+    assert abs(difference) > abs(local_extreme) + 0.3
+    low, high = fit.interval(measure)
+    assert low <= difference <= high
 
 
 def test_the_second_derivatives_match_finite_differences():

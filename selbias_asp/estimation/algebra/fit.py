@@ -169,8 +169,9 @@ class JointFit:
         )
         least, searches = min(map(reached, self._outposts)), 0
         enough = 9 if model.size <= DENSE_LIMIT // 2 else 2
-        if model.size > DENSE_LIMIT and not self.rank.full:
-            enough = 6  # A doubtful rank gives more local extremes, and these searches are cheap.
+        if not self.rank.full:
+            # There are then many local extremes, and any start may be the one that leads farthest.
+            enough = len(starts)
         for start in _spread(starts):
             if searches == enough or least <= sign * limit:
                 break
