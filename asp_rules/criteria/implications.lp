@@ -17,10 +17,10 @@ eligible(Node)           :- core(outward,Node), measured(Node), not near_end(Nod
 held(outward,Node)       :- eligible(Node).
 separating(outward).
 
-% Those that it touches suffice. Of them, keep the ones that the far end touches too.
+% Those that it touches suffice. Of them, keep the ones that the far end touches too. They stop
+% that spread short of the near end, so it needs no second pole.
 border(Node)            :- eligible(Node), touched(outward,left,Node).
 pole(inward,left,Node)  :- far_end(Node).
-pole(inward,right,Node) :- near_end(Node).
 fixed(inward,Node)      :- always_held(Node).
 held(inward,Node)       :- border(Node).
 separator(Node)         :- border(Node), touched(inward,left,Node).

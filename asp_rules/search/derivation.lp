@@ -47,9 +47,12 @@ tabled(Node)       :- source(table), external(Node), measured(Node), whole_table
 % The constant keeps this an optimisation, with one answer, when there is no table.
 #minimize { 0; 1,Node : tabled(Node) }.
 
-#heuristic tabled(Node)   : external(Node).  [5,false]
+% Where several derivations would do, prefer one of the odds ratio alone, and no needless covariate.
 #heuristic odds.                             [4,true]
 #heuristic measured(Node) : covariate(Node). [3,false]
+% These change only how soon the smallest table is reached, and which of its derivations is shown:
+% by preference one with no division, no split, and its factors from the sample.
+#heuristic tabled(Node)   : external(Node).  [5,false]
 #heuristic divided(Node)  : node(Node).      [2,false]
 #heuristic split(Node)    : external(Node).  [2,false]
 #heuristic from(Side,table,Node) : side(Side), node(Node). [1,false]

@@ -38,6 +38,7 @@ class ReweightingWitness(_Anchored):
     """The population table holds the anchors."""
 
     route = Route.REWEIGHTING
+    works = ()
     citation = "Bayes' rule on the population table"
 
     @property
@@ -57,7 +58,8 @@ class AlgebraWitness(_Anchored):
     instruments: Nodes = ()
     route = Route.ALGEBRA
     needs_full_rank = True
-    citation = "Bareinboim & Pearl 2012, sections 3 and 4"
+    works = ("Bareinboim & Pearl 2012",)
+    citation = f"{works[0]}, sections 3 and 4"
 
     @property
     def external(self) -> Nodes:

@@ -111,6 +111,11 @@ class Witness(Printable):
 
     @property
     @abstractmethod
+    def works(self) -> tuple[str, ...]:
+        """The papers that `theorem` names, each by its authors and year."""
+
+    @property
+    @abstractmethod
     def theorem(self) -> str:
         """The published result that the witness applies."""
 

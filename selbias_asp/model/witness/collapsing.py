@@ -22,7 +22,8 @@ class CollapsingWitness(AssociationWitness):
     dropped: tuple[Step, ...] = ()
     route = Route.COLLAPSING
     external = ()
-    citation = "Bareinboim & Pearl 2012, Theorem 1"
+    works = ("Bareinboim & Pearl 2012",)
+    citation = f"{works[0]}, Theorem 1"
 
     def _claims(self) -> Iterator[Independence]:
         yield from super()._claims()

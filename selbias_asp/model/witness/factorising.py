@@ -40,8 +40,12 @@ class CFactorWitness(Witness):
     allows_affected_strata = True
 
     @property
+    def works(self) -> tuple[str, ...]:
+        return ("Tian & Pearl 2002", *(["Bareinboim & Tian 2015"] if self.selected else []))
+
+    @property
     def theorem(self) -> str:
-        return "Tian & Pearl 2002" + (", with Bareinboim & Tian 2015" if self.selected else "")
+        return ", with ".join(self.works)
 
     @property
     def external(self) -> Nodes:

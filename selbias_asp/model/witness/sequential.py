@@ -38,7 +38,8 @@ class SequentialWitness(Witness):
 
     stages: tuple[Stage, ...] = ()
     route = Route.SEQUENTIAL
-    theorem = "Pearl & Robins 1995, with selection as a treatment"
+    works = ("Pearl & Robins 1995",)
+    theorem = f"{works[0]}, with selection as a treatment"
 
     @property
     def z(self) -> Nodes:  # type: ignore[override]

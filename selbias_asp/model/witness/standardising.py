@@ -47,7 +47,8 @@ class AdjustmentWitness(_Standardising):
     """The adjustment formula over Z, with T ⊆ Z from the population table."""
 
     route = Route.ADJUSTMENT
-    theorem = "Pearl 2012, section 3.2; Correa, Tian & Bareinboim 2018"
+    works = ("Pearl 2012", "Correa, Tian & Bareinboim 2018")
+    theorem = f"{works[0]}, section 3.2; {works[1]}"
 
     @property
     def external(self) -> Nodes:
@@ -70,10 +71,11 @@ class ConditioningWitness(_Standardising, AssociationWitness):
     """Z separates the outcome from S, and T carries Z to the population."""
 
     route = Route.CONDITIONING
+    works = ("Pearl 2012",)
 
     @property
     def citation(self) -> str:
-        return f"Pearl 2012, Theorem {1 if self.t == self.z else 2}"
+        return f"{self.works[0]}, Theorem {1 if self.t == self.z else 2}"
 
     @property
     def external(self) -> Nodes:

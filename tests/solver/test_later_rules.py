@@ -1,0 +1,111 @@
+"""The rules of c-factors, of sequences and of sensitivity, where no preferred answer shows them."""
+
+import pytest
+
+import selbias_asp as sb
+from selbias_asp.deadline import Deadline
+from selbias_asp.model.query import resolve
+from selbias_asp.procedures.criteria import Criteria
+from selbias_asp.procedures.derivation_steps import derivation_faults
+from selbias_asp.recovery.premises import find_premises
+from selbias_asp.solver import c_factors
+from selbias_asp.solver.c_factors import SearchRoom, find_derivation
+from selbias_asp.solver.control import Solver
+from selbias_asp.solver.facts import pooled, problem_facts
+from selbias_asp.solver.recovery import find_witness
+
+
+def problem_of(edges, query):
+    return resolve(sb.parse_graph(f"X [exposure] Y [outcome] S [selected] {edges}"), query)
+
+
+def derivation(edges, query, switch="may_spare"):
+    return find_derivation(problem_of(edges, query), Deadline(), SearchRoom(), switch)
+
+
+@pytest.mark.parametrize(
+    ("edges", "query"),
+    [
+        ("X -> Y -> A -> B -> S  X <-> Y", sb.Conditional(external=["B"])),
+        ("C -> X -> A -> Y -> S  C -> A  C <-> A", sb.OddsRatio(given="C", external=["X", "Y"])),
+    ],
+)
+def test_every_answer_set_is_a_sound_derivation_and_not_only_the_preferred_one(edges, query):
+    problem = problem_of(edges, query)
+    program = c_factors._program(problem, SearchRoom(2, 1)).with_switches("may_spare")
+    solver = program.grounded(Deadline())
+    solver.configure(opt_mode="ignore")
+    found = {c_factors._decoded(problem, atoms) for atoms in solver.answers()}
+    assert len(found) > 1
+    for each in found:
+        assert not list(derivation_faults(Criteria(problem), (each,))), each
+
+
+def test_a_derivation_takes_the_smallest_table_unless_the_table_is_chosen():
+    edges, query = "X -> A -> B -> {S Y}  A <-> Y", sb.Effect(external=["X", "B", "Y"])
+    assert len(derivation(edges, query).question.external) == 1
+    assert derivation(edges, query, "whole_table").question.external == query.external
+
+
+def test_a_derivation_prefers_the_odds_ratio_alone_and_spares_covariates():
+    found = derivation("W -> X -> A -> Y  X -> Y  W <-> A  X <-> A  A [latent]", sb.OddsRatio())
+    assert (found.is_odds, found.question.covariates) == (True, set())
+    found = derivation("W -> {C X} -> S  C -> X -> Y  W <-> C", sb.CausalOddsRatio(given="C"))
+    assert found.question.covariates == set()
+    assert derivation("W -> {X C}  X -> {C S}  W <-> Y", sb.OddsRatio(given="C")).is_odds
+
+
+def test_a_selection_node_does_not_join_the_districts_of_its_children():
+    edges = "X -> Y -> S -> T  {W X Y} -> U  {W X} -> T  Y <-> U <-> T  U [latent] T [selected]"
+    assert derivation(edges, sb.CausalOddsRatio(external=["W", "Y"]))
+
+
+@pytest.mark.parametrize(
+    ("order", "histories", "violated"),
+    [
+        ("XS", ["K", "KL"], set()),
+        ("XS", ["K", "K"], {"step"}),
+        ("XS", ["", "KL"], {"step"}),
+        ("XS", ["KL", "KL"], {"ineligible"}),
+        ("SX", ["K", "K"], {"order", "step"}),
+    ],
+)
+def test_the_sequential_criterion_judges_any_history(order, histories, violated):
+    problem = problem_of("K -> {X Y}  X -> L -> {S Y}", sb.Effect())
+    rank, facts = problem.graph.rank, problem_facts(problem)
+    rows = {"decision": order, "history": histories, "recorded": ["KLX"] * 2}
+    for predicate, sets in rows.items():
+        facts += pooled(predicate, (f"{k},{rank[n]}" for k, each in enumerate(sets) for n in each))
+    shown = "#show broken(step) : violated(step(_)). #show broken(C) : violated(C), C < step(0)."
+    solver = Solver(Deadline())
+    solver.ground(("core/graph", "core/cuts", "criteria/sequential"), f"{facts} #show. {shown}")
+    assert {condition for _, condition in solver.first()} == violated
+
+
+def test_a_history_is_held_early_if_an_unrecorded_exposure_would_bar_it_later():
+    problem = problem_of("M -> {S Y}  X -> {S Y}", sb.Effect(external="M"))
+    witness = find_witness(problem, sb.Route.SEQUENTIAL, Deadline())
+    assert [stage.history for stage in witness.stages] == [("M",), ("M",)]
+
+
+@pytest.mark.parametrize("named", "AB")
+def test_the_strata_of_a_sensitivity_analysis_follow_each_preference(named):
+    def strata(edges, *switches, **arguments):
+        problem = problem_of(f"X -> Y {edges}", sb.Effect(**arguments))
+        return find_premises(problem, Deadline(), *switches).strata
+
+    either, (other,) = "X <- A <- B -> Y", set("AB") - {named}
+    assert strata(f"{either} Y -> S", external=named) == (named,)
+    assert strata(f"{either} Y -> S  {named} [adjusted]", "set_is_fixed") == (named,)
+    assert strata(f"{named} -> {{S Y}}") == ()
+    assert strata(f"{named} -> {{S Y}}", "prefer_ignorable") == (named,)
+    # Only the first is independent of selection.
+    assert strata(f"X <- {named} -> {other} -> Y  {other} <-> S") == (named,)
+
+
+def test_the_anchors_come_from_the_shortlist():
+    problem = problem_of("X -> Y -> A -> S", sb.Conditional(external="X"))
+    for name in "AY":
+        witness = find_witness(problem, sb.Route.ALGEBRA, Deadline(), among=[name])
+        assert witness.anchors == (name,)
+    assert find_witness(problem, sb.Route.ALGEBRA, Deadline(), among=["X"]) is None
