@@ -173,7 +173,7 @@ class Sheet:
 def _floats_or_texts(found: "pd.Index[Any]") -> Any:
     kind = found.dtype.kind
     if kind == "f" and getattr(found.dtype, "itemsize", 8) < 8:
-        return widened(found)
+        return as_doubles(found)
     if kind in "iuf":
         numbers = found.to_numpy(dtype=float)
         if kind == "f" or np.abs(numbers).max(initial=0) < IDENTIFIERS_FROM:
@@ -184,7 +184,7 @@ def _floats_or_texts(found: "pd.Index[Any]") -> Any:
     return values if is_bare("".join(values)) else list(map(as_printed, values))
 
 
-def widened(singles: "pd.Index[Any]") -> Floats:
+def as_doubles(singles: "pd.Index[Any]") -> Floats:
     """Single-precision numbers as doubles, such that 0.1 stays 0.1."""
     return singles.to_numpy(dtype=np.float32).astype(str).astype(float)
 

@@ -8,7 +8,7 @@ import pyreadstat
 
 from ...errors import DataError
 from ...files.text import decoding
-from ..sheets import Sheet, widened
+from ..sheets import Sheet, as_doubles
 from ..value_labels import apply_labels
 from .request import FileRequest, reporting_damage
 
@@ -42,7 +42,7 @@ def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
     for title in frame.columns:
         if about.readstat_variable_types[title] == "float":
             codes, values = pd.factorize(frame[title], use_na_sentinel=False)
-            frame[title] = widened(values)[codes]
+            frame[title] = as_doubles(values)[codes]
         labels = about.variable_value_labels.get(title)
         if labels and title.casefold() not in request.amounts:
             apply_labels(table, title, labels)
