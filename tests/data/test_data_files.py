@@ -139,22 +139,6 @@ def test_an_accent_far_down_a_file(monkeypatch, encoding):
         assert set(cells(io.BytesIO(text.encode(encoding)))["z"]) == {"a", cell}
 
 
-def test_the_opening_ends_in_a_whole_character(monkeypatch):
-    content = ("x,z\n" + "1,€😊€\n" * 30).encode()
-    for size in range(64, 80):
-        monkeypatch.setattr(delimited, "_OPENING", size)
-        assert set(cells(io.BytesIO(content))["z"]) == {"€😊€"}
-
-
-def test_an_accent_past_the_opening_is_read_as_utf_8_or_refused(monkeypatch):
-    monkeypatch.setattr(delimited, "_OPENING", 64)
-    text = "x,z\n" + "0,a\n" * 100 + "1,é\n"
-    for encoding in ("utf-8", "utf-16"):
-        assert set(cells(io.BytesIO(text.encode(encoding)))["z"]) == {"a", "é"}
-    with pytest.raises(DataError, match="Name its encoding"):
-        cells(io.BytesIO(text.encode("cp1252")))
-
-
 @pytest.mark.parametrize("mark", "\u200b\u200e\u200f")
 def test_an_unseen_mark_makes_no_second_level(mark):
     marked = PEOPLE.z.where(PEOPLE.index % 2 == 0, mark + PEOPLE.z)

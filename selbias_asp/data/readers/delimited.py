@@ -1,8 +1,9 @@
 """CSV and its kin, read a block at a time so that only the needed columns are ever held."""
 
 import io
+import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import IO, Any
 
 import numpy as np
@@ -19,16 +20,11 @@ from ..sheets import Sheet
 from .request import MOST_BYTES, FileRequest, limit_cells
 
 _BLOCK = 1 << 20
-_OPENING = 16_000_000
-"""The bytes by which the encoding is judged. To judge takes three times as much memory."""
 _LONGEST_LINE = 10_000_000
 
 
 def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
-    # The opening runs to the end of a line, so as not to cut a character in two.
-    encoding = request.encoding or encoding_of(
-        file.read(_OPENING) + file.readline(_LONGEST_LINE).removesuffix(b"\n"), name
-    )
+    encoding = request.encoding or encoding_of(_excerpt(file, name), name)
     file.seek(0)
     with decoding(name, encoding), io.TextIOWrapper(file, encoding) as text:
         head = _block(text, name).removeprefix("\ufeff")
@@ -51,6 +47,17 @@ def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
     frame.index = pd.Index(np.concatenate([numbers for numbers, _ in blocks]))
     frame.columns = pd.Index([layout.header[place] for place in places])
     return Sheet(name, frame, layout.header, separator=layout.separator)
+
+
+def _excerpt(file: IO[bytes], name: str) -> bytes:
+    """The first block that is more than ASCII, in whole characters, to stand for the file.
+
+    The library that tells encodings cannot stream, and would take three times the file's size.
+    """
+    while (block := file.read(_BLOCK)) and block.isascii():
+        limit_bytes(name, file.tell(), MOST_BYTES, " unpacked")
+    pairs: Iterator[bytes] = islice(iter(lambda: file.read(2), b""), _BLOCK)
+    return block + b"".join(takewhile(re.compile(rb"[\x80-\xff]").search, pairs))
 
 
 def _block(text: io.TextIOWrapper, name: str) -> str:
