@@ -4,7 +4,7 @@ import click
 
 import selbias_asp as sb
 
-from ..text.outline import Rows
+from ..text.outline import Table
 from .options import json_option
 from .output import Exit, echo
 
@@ -14,5 +14,5 @@ from .output import Exit, echo
 def examples(as_json: bool) -> int:
     """List the bundled graphs. Any verb takes one as example:NAME."""
     described = sb.list_examples()
-    echo(as_json, described, [Rows(list(described.items()))])
+    echo(as_json, described, [Table(("Name", "Graph"), list(described.items()))])
     return Exit.YES

@@ -99,6 +99,7 @@ def test_every_public_type_of_result():
     assert [each for each in types if not issubclass(each, (Printable, *NOT_ANSWERS))] == []
     assert_is_rendered(answer_of("recover").estimand)
     assert_is_rendered(answer_of("check").open_paths[0])
+    assert_is_rendered(answer_of("estimate").measures["odds_ratio"])
 
 
 @pytest.mark.parametrize(
