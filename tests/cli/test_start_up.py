@@ -11,6 +11,9 @@ from selbias_asp.cli.verbs import selbias as command
 LIST_MODULES = """
 import sys
 from selbias_asp.cli import main
+from selbias_asp.recovery import watching
+# On a busy machine any search is slow enough to load the progress bar.
+watching._SECONDS_WITHOUT_A_BAR = float("inf")
 try:
     main()
 finally:
