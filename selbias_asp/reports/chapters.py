@@ -87,7 +87,6 @@ def _headline(found: Computed) -> Iterator[tuple[str, str]]:
 
 def _main_figure(estimate: "Estimate", name: str) -> tuple[str, str]:
     """One row of the estimate's first table, with all that speaks against quoting it."""
-
     crude = {each: measure for each, measure in estimate.crude.items() if each == name}
     lone = replace(
         estimate, measures={name: estimate.measures[name]}, crude=crude, strata=(), by_level=()

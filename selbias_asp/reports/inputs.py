@@ -46,11 +46,7 @@ class Inputs:
 
     def opened(self, names: Collection[str]) -> dict[str, Any]:
         """Those of the arguments that have these names, for one reading."""
-        return {
-            name: _opened(value) if name in _TABLES else value
-            for name, value in self.arguments.items()
-            if name in names
-        }
+        return {name: _opened(value) for name, value in self.arguments.items() if name in names}
 
     def _held(self, source: Any) -> Any:
         if isinstance(source, list | tuple):

@@ -32,8 +32,8 @@ class _OddsRatio:
             if "odds_ratio" not in given.measures:
                 raise DataError("This estimate has no odds ratio. Estimate one with OddsRatio().")
             given = given.measures["odds_ratio"]
-        value, low, high = (getattr(given, part, None) for part in ("value", "low", "high"))
-        value = value if hasattr(given, "value") else given
+        value = getattr(given, "value", given)
+        low, high = getattr(given, "low", None), getattr(given, "high", None)
         if not isinstance(value, Real) or not 0 < float(value) < math.inf:
             raise DataError(f"The odds ratio must be a positive, finite number, not {value!r}.")
         if low is None or high is None:

@@ -19,7 +19,7 @@ from ...text.names import Names, as_names, joined, listed, shown
 from ..results.parts import SIGNIFICANCE, Measures
 from ..uncertainty.rank import rank_test
 from .graph import require_instrument, selection_anchors
-from .measures import with_measures
+from .measures import with_bounds
 from .reading import distribution_table, instrument_table, read_trial, trial_of
 from .values import Bounds, BoundsMisfit
 
@@ -121,7 +121,7 @@ def bounds(
             confidence=confidence,
             notes=tuple(notes),
         )
-        return found if found.contradicted else with_measures(found, trial, sample)
+        return found if found.contradicted else with_bounds(found, trial, sample)
 
 
 def _check_numbers(confidence: float, share: float | None) -> None:

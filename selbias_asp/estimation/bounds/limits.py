@@ -8,6 +8,7 @@ smooth function of the data costs 1.96 standard errors, and the best of several 
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 from scipy.optimize import nnls
 from scipy.special import chdtri
@@ -52,7 +53,7 @@ class ConditionalTest:
         share_shifts *= quotient(largest, totals)[group, None]
         is_seen = totals[group] > 0
         allocation = trial.instrument.totals / trial.instrument.totals.sum()
-        equations = [
+        equations: list[tuple[Floats, ArrayLike, ArrayLike]] = [
             (in_level - np.repeat(allocation, len(by_type))[:, None] * of_type, 0, 0),
             (by_type.sum(axis=0, keepdims=True), 0, 1),
             ((cells - shares * groups.spread(cells))[is_seen], -share_shifts[is_seen], 0),

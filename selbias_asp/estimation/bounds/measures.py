@@ -20,7 +20,7 @@ _Ranges = dict[str, tuple[float, float]]
 _Terms = dict[str, tuple[Floats, Floats | None]]
 
 
-def with_measures(found: Bounds, trial: Trial, sample: Cells) -> Bounds:
+def with_bounds(found: Bounds, trial: Trial, sample: Cells) -> Bounds:
     exposure, outcome, rank, notes = found.exposure, found.outcome, found.rank, list(found.notes)
     case = sample.levels(outcome.column).index(outcome.level)
     levels = sample.levels(exposure.column)

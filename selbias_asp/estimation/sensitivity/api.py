@@ -108,7 +108,7 @@ def sensitivity(
         assumptions = assumptions_of(knowledge, ranges, spread)
         allowance, pool = assumptions.allowance(), layering.pool
         findings, skipped, by = [], [], knowledge.plan.by
-        for rows in layering.levels():
+        for rows in pool.groups(by).members:
             deadline.check()
             if not layering.has_both_arms(rows):
                 skipped.append(pool.describe(rows[0], by))

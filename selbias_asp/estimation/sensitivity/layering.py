@@ -1,6 +1,5 @@
 """From the fitted rows to a few layers at each level of what is given, with their covariance."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,12 +37,6 @@ class Layering:
     arms: list[ArmFit]
     is_modelled: bool
     confidence: float
-
-    def levels(self) -> Iterator[Integers]:
-        """The rows at each level of what is given."""
-        levels = self.pool.groups(self.knowledge.plan.by)
-        order = np.argsort(levels.of, kind="stable")
-        yield from np.split(order, np.cumsum(np.bincount(levels.of))[:-1])
 
     def has_both_arms(self, rows: Integers) -> bool:
         return all(arm.weight[rows].any() for arm in self.arms)
