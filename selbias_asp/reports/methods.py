@@ -1,6 +1,6 @@
 """The methods paragraph. Each sentence is a `Note`, made only if its step was run.
 
-The field `cites` holds the citations that a sentence makes.
+The field `cites` holds the works that a sentence cites, as keys of `REFERENCES`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -98,7 +98,7 @@ def _verdict(answer: TargetAnswer) -> Note:
         words += f" ({result.witness.theorem})"
     elif proof:
         words += ", as shown by two models of the graph that agree on the data and differ on it"
-    cites = (result.witness.theorem,) if result.witness else ()
+    cites = result.witness.works if result.witness else ()
     return Note("verdict", f"{words}.", target=result.target, verdict=result.verdict, cites=cites)
 
 
@@ -107,7 +107,7 @@ def _estimate(found: "Estimate") -> Iterator[Note]:
     words = f"We estimated it from {who}, by this method: {found.method}."
     cites: tuple[str, ...] = ()
     if found.witness and found.result and found.witness != found.result.witness:
-        cites = (found.witness.theorem,)
+        cites = found.witness.works
         words += f" The formula was the one that the data could feed ({found.witness.theorem})."
     yield Note("estimate", words, method=found.method, size=found.size, cites=cites)
     if models := _models(found):

@@ -1,8 +1,5 @@
 """The works that a report can cite, by the short form in which a theorem names them."""
 
-import re
-from collections.abc import Iterable
-
 REFERENCES = {
     "Bareinboim & Pearl 2012": (
         "Bareinboim E, Pearl J (2012). Controlling selection bias in causal inference. "
@@ -40,13 +37,3 @@ REFERENCES = {
         "Proceedings of AAAI."
     ),
 }
-_SHORT_FORM = re.compile("|".join(map(re.escape, REFERENCES)))
-
-
-def cited_in(citations: Iterable[str]) -> list[str]:
-    """The full form of each work that these citations name, in alphabetical order.
-
-    >>> [work[:20] for work in cited_in(["Bareinboim & Pearl 2012, Theorem 1"])]
-    ['Bareinboim E, Pearl ']
-    """
-    return sorted({REFERENCES[short] for each in citations for short in _SHORT_FORM.findall(each)})

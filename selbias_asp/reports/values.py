@@ -21,7 +21,7 @@ from . import chapters
 from .findings import Computed, TargetAnswer
 from .methods import methods_of
 from .privacy import shareable
-from .references import cited_in
+from .references import REFERENCES
 
 if TYPE_CHECKING:
     from ..estimation.results.values import Estimate
@@ -122,8 +122,8 @@ class Report(Printable):
 
     def _closing(self) -> Iterator[Block]:
         yield Chapter("Methods", [" ".join(self.methods)])
-        if works := cited_in(each for n in self.methods for each in n.fields.get("cites", ())):
-            yield Chapter("References", [Lines(works)])
+        if works := {work for note in self.methods for work in note.fields.get("cites", ())}:
+            yield Chapter("References", [Lines(sorted(REFERENCES[work] for work in works))])
         rows = [("Versions", ", ".join(map(" ".join, self.versions.items())))]
         if self.checksums:
             lines = (f"{name}: {checksum}" for name, checksum in self.checksums.items())

@@ -278,3 +278,13 @@ def test_models_with_a_table_and_a_share_hold_the_truth_and_narrow_the_bounds():
         for known in ({}, {"selection_probability": rows.S.mean()})
     )
     assert table.low < both.low < exposed < both.high < table.high
+
+
+def test_models_refuse_a_corner_in_which_nobody_is_exposed():
+    generator = np.random.default_rng(0)
+    a, b = generator.normal(size=(2, 1500))
+    x, y = generator.integers(2, size=(2, 1500))
+    graph = sb.parse_graph(f"{MARKS} {{A B}} -> {{X Y}} -> S")
+    rows = pd.DataFrame({"A": a, "B": b, "X": x * (a + b < 1.3), "Y": y})
+    with pytest.raises(sb.DataError, match="combinations of A and B"):
+        sb.sensitivity(graph, sb.Effect(), rows)

@@ -17,7 +17,7 @@ import pytest
 import selbias_asp as sb
 from selbias_asp.model import witness
 from selbias_asp.reports.api import MOST_SETS
-from selbias_asp.reports.references import REFERENCES, cited_in
+from selbias_asp.reports.references import REFERENCES
 
 WITHOUT_EXTRAS = """
 import sys
@@ -80,14 +80,14 @@ def test_every_theorem_has_its_references():
     cited = set(re.findall(r"((?:[A-Z][a-z]+(?:, | & ))*[A-Z][a-z]+ \d{4})", sources))
     assert len(cited) >= 6
     for short in cited:
-        (work,) = cited_in([short])
-        assert all(part in work for part in re.findall(r"\w+", short))
+        assert all(part in REFERENCES[short] for part in re.findall(r"\w+", short))
 
 
 def test_the_references_are_the_works_that_the_methods_name(volunteers):
     for page in volunteers, sb.report(**designs.being_tested()):
         listed = [work for work in REFERENCES.values() if escape(work) in page.html]
-        assert sorted(listed) == cited_in(page.methods) != []
+        named = re.findall("|".join(REFERENCES), " ".join(page.methods))
+        assert set(listed) == {REFERENCES[short] for short in named} != set()
 
 
 def test_a_contradiction_leads():

@@ -1,6 +1,7 @@
 """The forest plot of an estimate."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -60,6 +61,7 @@ def plot_forest(estimate: Estimate, measure: str | None = None) -> Figure:
     figure = Plot(max(width, 7), 1.3 + 0.34 * len(rows))
     case = f", for {outcome.column} = {outcome.level}" if (outcome := estimate.outcome) else ""
     title = f"{estimate.quantity}: {coding_in_words(estimate.exposure)}{case}"
+    title = textwrap.fill(title, int(12 * figure.get_figwidth()))
     figure.suptitle(title, fontsize=11, parse_math=False, usetex=False)
     for place, name in enumerate(names):
         axes = figure.add_subplot(1, len(names), place + 1)
