@@ -12,7 +12,7 @@ import selbias_asp as sb
 from benchmarks import hard_worlds
 from selbias_asp.data.columns import Column
 from selbias_asp.deadline import Deadline
-from selbias_asp.estimation.fitting.terms import Term, basis, flexible_terms, widened
+from selbias_asp.estimation.fitting.terms import Term, basis, extended_basis, flexible_terms
 from selbias_asp.estimation.means.models import Regression
 from selbias_asp.estimation.means.pool import Pool
 
@@ -47,7 +47,7 @@ def test_a_widened_basis_is_orthonormal_and_drops_what_it_holds():
     rng = np.random.default_rng(0)
     values, mass = rng.lognormal(size=(500, 4)), rng.random(500)
     first = basis([Term("", values[:, :2])], mass)
-    wider = widened(first, [Term("", values[:, 1:]), Term("", 3 * values[:, :1] + 1)], mass)
+    wider = extended_basis(first, [Term("", values[:, 1:]), Term("", 3 * values[:, :1] + 1)], mass)
     assert wider.T @ (wider * mass[:, None]) / mass.sum() == pytest.approx(np.eye(5), abs=1e-9)
     assert wider @ np.linalg.lstsq(wider, values)[0] == pytest.approx(values)
 

@@ -151,3 +151,27 @@ def test_few_clusters_still_show_odds_ratios_that_differ():
 def test_a_bootstrap_of_few_clusters_does_not_narrow_an_odds_ratio():
     rows = clustered_strata(0)
     assert pooled(rows, replicates=50).measures == pooled(rows).measures
+
+
+def test_thin_strata_are_not_pooled():
+    rows = clustered_strata(0)[::3].drop(columns="psu")
+    query = sb.OddsRatio(given="C")
+    assert sb.estimate(MEDIATED, query, rows.assign(C=rows.C % 2), test_graph=False).measures
+    rows = rows.assign(C=np.arange(len(rows)) % 15)
+    found = sb.estimate(MEDIATED, query, rows, categorical="C", test_graph=False)
+    assert (len(found.strata), dict(found.measures), found.pooled_over) == (15, {}, ())
+    assert "too-thin-to-pool" in [note.kind for note in found.notes]
+    assert str(found)
+
+
+def test_an_extreme_odds_ratio_is_not_taken_for_a_precise_one():
+    cells = pd.DataFrame(np.ndindex(2, 2, 2), columns=["X", "Y", "M"])
+    graph = sb.parse_graph(CASES["odds_ratio_through_mediator"]["graph"])
+
+    def width(rare):
+        rows = cells.assign(n=[40, 40, 40, 40, 40, 40, rare, 80 - rare])
+        ratio = sb.estimate(graph, sb.OddsRatio(), rows, "n").measures["odds_ratio"]
+        return np.log(ratio.high / ratio.low)
+
+    # The log of a cell of one has an error near 1, and with half a person more, of 0.8.
+    assert width(1) > 2 * 1.96 * 0.75

@@ -202,10 +202,10 @@ def basis(terms: Sequence[Term], mass: Floats, *, is_compact: bool = False) -> F
     Its columns are orthonormal under `mass`. Rows of no mass are only predicted.
     is_compact: a large one is stored in single precision, and must be used through `blocks`.
     """
-    return widened(np.ones((len(mass), 1)), terms, mass, is_compact=is_compact)
+    return extended_basis(np.ones((len(mass), 1)), terms, mass, is_compact=is_compact)
 
 
-def widened(
+def extended_basis(
     design: Floats, terms: Sequence[Term], mass: Floats, *, is_compact: bool = False
 ) -> Floats:
     """A `basis`, followed by columns for what these terms add to its span."""

@@ -22,7 +22,7 @@ from .balance import with_balance
 from .dose_model import DoseModel
 from .dose_support import DoseSupport
 from .model_plan import plan_models
-from .risks import weighting_of, with_measures
+from .risks import weighting_of, with_figures
 from .selection_weights import SelectionWeights
 
 
@@ -86,12 +86,12 @@ def _by_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
     support = DoseSupport(model.pool, name, plan, settings.deadline)
     for dose in doses:
         support.require(dose)
-    start = with_measures(start, sample, plan.by, _measures(model, weighted, weights, settings))
+    start = with_figures(start, sample, plan.by, _measures(model, weighted, weights, settings))
     # Where people were sampled on their outcome, their own figures mean nothing.
     if outcome_name not in witness.anchors:
         alone = replace(comparison, sample=weights.unweighted if weights else sample)
         plain = DoseModel(alone, WeightPlan(), doses, settings.deadline)
-        crude = with_measures(start, sample, (), _measures(plain, alone, None, settings))
+        crude = with_figures(start, sample, (), _measures(plain, alone, None, settings))
         start = replace(start, crude=crude.measures)
     if weights:
         weighting = weighting_of(

@@ -23,7 +23,7 @@ from ..fitting.pieces import (
     solve_logistic,
 )
 from ..fitting.refinement import missing_term
-from ..fitting.terms import Term, basis, widened, written
+from ..fitting.terms import Term, basis, extended_basis, written
 from .pool import Pool
 
 MoreTerms = Callable[[list[Term], Sequence[Column], float, Floats], list[Term]]
@@ -175,7 +175,10 @@ class Regression:
             term = lack and missing_term(columns, counted, lack, terms, self.deadline)
             if term is None:
                 break
-            design, start = widened(design, [term], padded, is_compact=True), solved.coefficients
+            design, start = (
+                extended_basis(design, [term], padded, is_compact=True),
+                solved.coefficients,
+            )
             terms.append(_name_alone(term))
             if start is not None:
                 start = np.append(start, np.zeros(design.shape[1] - len(start)))

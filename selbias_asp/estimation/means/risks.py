@@ -46,7 +46,7 @@ def from_means(
         notes += (Note("strata-lack-an-arm", words, strata=len(lacking), first=first),)
     crude = replace(comparison, sample=analysis.weights.unweighted if analysis.weights else sample)
     estimate = replace(start, crude=crude_measures(start, crude, settings), notes=notes)
-    estimate = with_measures(estimate, sample, plan.by, _measures(comparison, by, means, settings))
+    estimate = with_figures(estimate, sample, plan.by, _measures(comparison, by, means, settings))
     estimator, found = means.estimator, means.found
     if method == "regression":
         estimate = replace(estimate, model="; ".join(estimator.models()) or None)
@@ -60,7 +60,7 @@ def from_means(
     return estimate
 
 
-def with_measures(
+def with_figures(
     start: Estimate, sample: Cells, by: Sequence[str], measures: list[dict[str, Measure]]
 ) -> Estimate:
     """`start` with those that its target has, for each level of `by` or else for everyone."""

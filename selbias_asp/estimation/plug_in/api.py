@@ -15,7 +15,7 @@ from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
 from ..comparison import Comparison, require_clusters
-from ..means.risks import crude_measures, with_measures
+from ..means.risks import crude_measures, with_figures
 from ..odds_ratios import homogeneity
 from ..odds_ratios.methods import crude_odds_ratio
 from ..results.parts import Measure
@@ -27,6 +27,9 @@ from .evaluation import PlugIn
 
 _BY_THE_GRAPH = "none where the graph alone gives the value"
 _NO_EFFECT = {"risk_difference": 0.0, "mean_difference": 0.0, "risk_ratio": 1.0, "odds_ratio": 1.0}
+_MOST_POOLED_VARIANCE = 2
+"""Of the strata together. An average keeps a bias of about a third of one stratum's variance,
+which beyond this is over half its standard error."""
 
 
 def estimate_by_plug_in(analysis: Analysis) -> Estimate:
@@ -91,7 +94,7 @@ def _means(
         crude = crude_odds_ratio(comparison, settings.confidence) if comparison.is_binary else {}
     else:
         crude = crude_measures(start, comparison, settings)
-    return with_measures(replace(start, crude=crude), sample, witness.given, measures)
+    return with_figures(replace(start, crude=crude), sample, witness.given, measures)
 
 
 def _odds_ratios(
@@ -123,11 +126,17 @@ def _odds_ratios(
         words = "An empty cell makes an odds ratio 0, which has no interval and is not pooled."
         start = replace(start, notes=(*start.notes, Note("zero-odds-ratio", words)))
     start = replace(start, crude=crude_odds_ratio(comparison, start.confidence))
-    start = with_measures(start, comparison.sample, given, measures)
+    start = with_figures(start, comparison.sample, given, measures)
     if not given or not len(usable):
         return start
     # That among independent people: a few clusters would give weights that are mostly noise.
     precision = 1 / found.moments(influence, 2).clip(1e-300)
+    if (len(usable) - 1) / precision.mean() > _MOST_POOLED_VARIANCE:
+        words = (
+            f"The strata of {listed(given)} are too thin to pool: the small bias of each would add "
+            "up. Merge levels."
+        )
+        return replace(start, notes=(*start.notes, Note("too-thin-to-pool", words)))
     sampling = found.sampling if has_intervals else None
     test = homogeneity.of_recovered(given, logs, influence, sampling)
     pooled = {"odds_ratio": averaged(precision / precision.sum())}

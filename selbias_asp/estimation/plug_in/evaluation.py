@@ -147,9 +147,13 @@ class PlugIn:
         smoothed = self._evaluated(np.ones(len(pool)), phantoms=True)
         for place, (plain, smooth) in enumerate(zip(answers, smoothed, strict=True)):
             if isinstance(plain, Evaluated):
-                derivatives = (smooth if isinstance(smooth, Evaluated) else plain).derivatives()
+                at = smooth if isinstance(smooth, Evaluated) else plain
+                derivatives, scale = at.derivatives(), self.scale
+                if self.witness.target.is_odds_ratio and at.value:
+                    # Its error is on the log scale, or an extreme ratio would seem a precise one.
+                    scale = float(plain.value / at.value)
                 for source, (_, rows) in self.sources.items():
-                    slopes[rows, place] += np.nan_to_num(derivatives[source]) * self.scale
+                    slopes[rows, place] += np.nan_to_num(derivatives[source]) * scale
         cell = np.append(self.cells.of, self.cells.count + np.arange(len(phantoms.like)))
         arms = pool.groups(self.witness.exposure + self.witness.given)
         mass = pool.mass * pool.in_sample

@@ -143,11 +143,8 @@ class Sampling:
         """Of a sum of squares of totals that have this influence, or of totals so `combined`.
 
         Scale the totals so that the sum would be χ² among independent people. The reference is
-        Rao and Scott's (1984), which holds even with more totals than clusters.
+        Rao and Scott's (1984), which needs a survey, and holds with more totals than clusters.
         """
-        if self.survey is None:
-            terms = influence.shape[1] if combined is None else np.linalg.matrix_rank(combined)
-            return float(special.chdtrc(terms, statistic))
         covariance = self.covariance(influence)
         if combined is not None:
             covariance = combined.T @ covariance @ combined
