@@ -1,6 +1,9 @@
-"""The rules of c-factors, of sequences and of sensitivity, where no preferred answer shows them."""
+"""Rules whose loss the usual answers would hide: ties, guards and answer sets never preferred."""
+
+import random
 
 import pytest
+from oracles.definitions import seeds
 
 import selbias_asp as sb
 from selbias_asp.deadline import Deadline
@@ -99,7 +102,8 @@ def test_the_strata_of_a_sensitivity_analysis_follow_each_preference(named):
     assert strata(f"{either} Y -> S  {named} [adjusted]", "set_is_fixed") == (named,)
     assert strata(f"{named} -> {{S Y}}") == ()
     assert strata(f"{named} -> {{S Y}}", "prefer_ignorable") == (named,)
-    # Only the first is independent of selection.
+    # Either closes the back door, but only one is independent of selection.
+    assert strata(f"X <- {other} <- {named} -> Y  {other} <-> S") == (named,)
     assert strata(f"X <- {named} -> {other} -> Y  {other} <-> S") == (named,)
 
 
@@ -109,3 +113,23 @@ def test_the_anchors_come_from_the_shortlist():
         witness = find_witness(problem, sb.Route.ALGEBRA, Deadline(), among=[name])
         assert witness.anchors == (name,)
     assert find_witness(problem, sb.Route.ALGEBRA, Deadline(), among=["X"]) is None
+
+
+def test_a_plan_costs_its_prices_whatever_paths_guide_the_optimiser():
+    for seed in seeds(60):
+        rng, kinds = random.Random(seed), ("study", "table")
+        used = rng.sample(range(5), rng.randint(1, 5))
+        paid = {"study": used, "table": used[: rng.randint(0, len(used))]}
+        price = {(kind, node): rng.randint(1, 9) for kind in kinds for node in range(5)}
+        del price["table", rng.randrange(5)]
+        facts = pooled("price", (f"{kind},{node},{cost}" for (kind, node), cost in price.items()))
+        facts += pooled("used", used) + pooled("tabled", paid["table"]) + "#defined tabled/1."
+        for path in range(3):
+            facts += pooled("path", [f"{path},{rng.choice(kinds)},{rng.randint(1, 4)}"])
+            nodes = enumerate(rng.sample(range(5), 4))
+            facts += pooled("on_path", (f"{path},{place},{node}" for place, node in nodes))
+        solver = Solver(Deadline())
+        solver.ground(("design/costs",), facts)
+        solver.last()
+        expected = sum(price.get((kind, node), 0) for kind in kinds for node in paid[kind])
+        assert solver.control.statistics["summary"]["costs"][0] == expected, seed
