@@ -11,13 +11,6 @@ Order = tuple[tuple[str, ...], ...]
 """Decisions: each is an exposure, or the selection nodes of one wave."""
 
 
-def has_several_steps(problem: Problem) -> bool:
-    """Whether there is more to decide than one exposure and one selection."""
-    if problem.target.is_odds_ratio:
-        return False
-    return len(schedule_of(problem).waves) > 1 or len(problem.exposure) > 1
-
-
 def is_drawn_in_waves(graph: SelectionGraph) -> bool:
     """Whether one selection node follows another, or has a cause that follows the other's."""
     if len(graph.selected) < 2:

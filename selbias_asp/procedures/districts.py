@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ..estimand import NodeSet, Source
 from ..model.query import Problem
-from .dag import Dag
+from .dag import Dag, distances
 
 NOTHING: NodeSet = frozenset()
 SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
@@ -55,14 +55,8 @@ class FactorGraph:
         return sorted(nodes, key=self.dag.rank.__getitem__)
 
     def ancestors(self, nodes: NodeSet, within: NodeSet) -> NodeSet:
-        found, parents = set(nodes & within), self.dag.parents
-        pending = list(found)
-        for node in pending:
-            for parent in parents[node]:
-                if parent not in found and parent in within:
-                    found.add(parent)
-                    pending.append(parent)
-        return frozenset(found)
+        parents = self.dag.parents
+        return frozenset(distances(nodes & within, lambda node: within.intersection(parents[node])))
 
     def pinned(self, divided: NodeSet) -> NodeSet:
         """What still leads to selection, once the divided factors are gone."""

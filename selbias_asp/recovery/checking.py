@@ -1,5 +1,6 @@
 """Checks of single sets. What does not depend on the set is kept for the next call."""
 
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 
 from ..deadline import Deadline
@@ -23,7 +24,7 @@ _QUESTIONS_KEPT = 4
 
 def check_set(graph: SelectionGraph, query: Query, members: Names, deadline: Deadline) -> Check:
     require_question(graph, query)
-    return _checker(_Same(graph), query).check(members, deadline)
+    return _checker(_Same(id(graph), graph), query).check(members, deadline)
 
 
 def valid_members(
@@ -40,17 +41,12 @@ def valid_members(
     return found
 
 
+@dataclass(frozen=True)
 class _Same:
     """A graph as a key by its identity, since hashing its edges would cost as much as a check."""
 
-    def __init__(self, graph: SelectionGraph) -> None:
-        self.graph = graph
-
-    def __hash__(self) -> int:
-        return id(self.graph)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.graph is self.graph
+    identity: int
+    graph: SelectionGraph = field(compare=False)
 
 
 @lru_cache(_QUESTIONS_KEPT)

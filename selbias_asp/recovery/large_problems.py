@@ -3,7 +3,6 @@
 import math
 
 from ..deadline import Deadline
-from ..model.decisions import has_several_steps
 from ..model.query import Problem
 from ..model.witness import Route, Witness
 from ..procedures.criteria import Criteria
@@ -26,9 +25,8 @@ _LARGEST_TO_CONFIRM = 15_000
 
 
 def is_sequence(problem: Problem) -> bool:
-    """`has_several_steps`, without putting thousands of them in order first."""
-    is_long = _steps(problem) > 2 and not problem.target.is_odds_ratio
-    return is_long or has_several_steps(problem)
+    """Whether there is more to decide than one exposure and one selection."""
+    return not problem.target.is_odds_ratio and (len(problem.exposure) > 1 or _steps(problem) > 2)
 
 
 def why_not_grounded(

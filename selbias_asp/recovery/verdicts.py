@@ -67,7 +67,7 @@ class Judge:
     def by_a_set(self) -> Witness | None:
         """A formula by a set: from the sample, the declared table, or one without the outcome."""
         problem = self.problem
-        further = (*problem.covariates, *problem.given, *problem.exposure)
+        further = tuple(problem.tabulable)
         for table in ((), further if problem.external is None else problem.external):
             if witness := self._by_sets(problem.replace(external=table)):
                 return witness

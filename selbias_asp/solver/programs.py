@@ -97,7 +97,7 @@ MODULES = {
     "smallest_plans": Module(("design/smallest_plans",), (*SUBSET_MINIMAL, "--project=project")),
     "roles": Module(("design/roles",), switches=("generous",)),
     "costs": Module(("design/costs",), ("--opt-strategy=usc",)),
-    "bottlenecks": Module(("design/bottlenecks",)),
+    "bottlenecks": Module(("search/bottlenecks",)),
     "fragile": Module(("design/fragile",)),
     "mechanisms": Module(("design/mechanisms", "search/any_route"), _SHOWN_MINIMAL),
     "remedies": Module(("design/remedies", "search/any_route"), _SHOWN_MINIMAL),

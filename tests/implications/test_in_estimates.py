@@ -13,7 +13,8 @@ import selbias_asp as sb
 from selbias_asp.deadline import Deadline
 from selbias_asp.estimation.graph_tests import formula
 from selbias_asp.model.query import resolve
-from selbias_asp.recovery.separations import bearing_on, unjoined_pairs
+from selbias_asp.recovery.amendments import bearing_on
+from selbias_asp.recovery.separations import unjoined_pairs
 
 MARKS = "X [exposure] Y [outcome] S [selected]"
 LACKING = sb.parse_graph(f"dag {{ {MARKS} Z -> Y  X -> Y  X -> S }}")

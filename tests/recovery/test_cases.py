@@ -62,7 +62,9 @@ def test_a_forced_mediator_is_named():
     result = sb.recover(graph, sb.Effect())
     assert result.verdict == "blocked-by-constraints"
     assert result.reason.fields["required"] == graph.adjusted
-    assert result.reason.fields["obstacle"] in sb.why_empty(graph, sb.Effect())
+    obstacle = sb.why_empty(graph, sb.Effect()).fields["obstacle"]
+    assert result.reason.fields["obstacle"].kind == obstacle.kind
+    assert result.reason.fields["obstacle"].fields == obstacle.fields != {}
     assert sb.recover(graph, sb.Effect(given=[])).set == {"region"}
 
 

@@ -133,3 +133,11 @@ def test_a_plan_costs_its_prices_whatever_paths_guide_the_optimiser():
         solver.last()
         expected = sum(price.get((kind, node), 0) for kind in kinds for node in paid[kind])
         assert solver.control.statistics["summary"]["costs"][0] == expected, seed
+
+
+def test_a_free_variable_is_left_out_of_the_cheapest_plan():
+    solver = Solver(Deadline())
+    plans = "price(study,0..1,0). used(0). { used(1) }."
+    solver.ground(("design/costs",), f"{plans} tabled(0). #show used/1.")
+    assert solver.last() == {("used", 0)}
+    assert solver.control.statistics["summary"]["costs"] == [0, 1]

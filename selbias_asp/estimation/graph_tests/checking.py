@@ -10,7 +10,8 @@ from ...deadline import Deadline
 from ...errors import DataError, InputError
 from ...model.implications import CheckedImplication, Implication, Implications
 from ...progress import progress_bar
-from ...recovery.separations import explaining_arrows, implied
+from ...recovery.amendments import explaining_arrows
+from ...recovery.separations import implied
 from ...text.messages import Note
 from ...text.names import listed
 from .dependence import dependence

@@ -6,7 +6,8 @@ from itertools import islice
 from ...errors import OutOfTimeError
 from ...model.implications import Implication, Implications, NodePair
 from ...model.query import Query, resolve
-from ...recovery.separations import bearing_on, implied, unjoined_pairs
+from ...recovery.amendments import bearing_on
+from ...recovery.separations import implied, unjoined_pairs
 from ...text.messages import Note
 from ..analysis import Analysis
 from ..results.values import Estimate

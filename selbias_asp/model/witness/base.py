@@ -11,7 +11,7 @@ from ...estimand.tree import Expression, OddsRatioOf, Probability, Source, summe
 from ...text.messages import Note
 from ...text.names import braced, joined, listed
 from ...text.outline import Formula, Outline, Rows, Section
-from ...text.plain import PlainValue
+from ...text.plain import PlainValue, picked
 from ...text.renderer import Printable
 from ..query import Target
 
@@ -106,6 +106,7 @@ class Witness(Printable):
     """Whether it recovers an association, and leaves confounding to its strata."""
     allows_affected_strata: ClassVar[bool] = False
     """Whether a causal target may be conditional on descendants of the exposure."""
+    json_adds: ClassVar[tuple[str, ...]] = ()
     strata = z = t = anchors = instruments = Nodes()
     steps = dropped = tuple[Step, ...]()
 
@@ -225,18 +226,12 @@ class Witness(Printable):
         return "\n".join(map(str, self.independences))
 
     def to_dict(self) -> dict[str, Any]:
-        groups = ("strata", "z", "t", "ordering", "anchors", "instruments", "external")
+        groups = ("set", "strata", "z", "t", "ordering", "anchors", "instruments", "external")
+        argument = ("is_listed", "route", "theorem", "needs_full_rank", "needs_leavers")
         return {
-            "set": sorted(self.set),
-            **{group: list(getattr(self, group)) for group in groups},
+            **picked(self, *groups),
             "dropped": [step.node for step in self.dropped],
-            "is_listed": self.is_listed,
-            "route": self.route.value,
-            "theorem": self.theorem,
-            "needs_full_rank": self.needs_full_rank,
-            "needs_leavers": self.needs_leavers,
-            "independences": [claim.to_dict() for claim in self.independences],
-            "estimand": self.estimand.to_dict(),
+            **picked(self, *argument, "independences", "estimand", *self.json_adds),
         }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...estimand import ONE, Estimand, Expression, Nodes, OddsRatioOf
 from ...estimand.tree import free_names
@@ -37,6 +37,7 @@ class CFactorWitness(Witness):
     affected: Nodes = ()
     covariates: Nodes = ()
     route = Route.C_FACTORS
+    json_adds = ("any_level", "because")
     allows_affected_strata = True
 
     @property
@@ -114,7 +115,3 @@ class CFactorWitness(Witness):
             place = spelt("--json", ".because")
             lines[_STEPS_SHOWN:] = [f"and {len(lines) - _STEPS_SHOWN:,} more steps, in {place}"]
         return "\n".join(lines)
-
-    def to_dict(self) -> dict[str, Any]:
-        steps = [str(step) for step in self.because]
-        return {**super().to_dict(), "any_level": list(self.any_level), "because": steps}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ...estimand import Nodes
 from ...estimand.tree import Expression, Probability, Source, summed
@@ -38,6 +37,7 @@ class SequentialWitness(Witness):
 
     stages: tuple[Stage, ...] = ()
     route = Route.SEQUENTIAL
+    json_adds = ("stages", "records")
     works = ("Pearl & Robins 1995",)
     theorem = f"{works[0]}, with selection as a treatment"
 
@@ -111,10 +111,3 @@ class SequentialWitness(Witness):
         if self.needs_leavers:
             return {"Record": "\n".join(map(str, self.records))}
         return super()._data_rows()
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            **super().to_dict(),
-            "stages": [stage.to_dict() for stage in self.stages],
-            "records": [record.to_dict() for record in self.records],
-        }

@@ -1,7 +1,7 @@
 """The smallest population table that would give a formula."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Callable, Sequence
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from ...deadline import Deadline
@@ -55,7 +55,8 @@ def smallest_table(
     would_do = by_sets if problem.required else has_formula
     # Where the tries could prove nothing, the edges of a dense graph count too.
     visits = len(graph.nodes) if found is not None else max(len(graph.nodes), graph.size // 3)
-    for tried, smaller in enumerate(_subsets(sorted(graph.table), range(least, len(best)))):
+    subsets = (combinations(sorted(graph.table), size) for size in range(least, len(best)))
+    for tried, smaller in enumerate(chain.from_iterable(subsets)):
         deadline.check()
         if tried * visits > _MOST_VISITS:
             return NamedTable(best, False, found is None)
@@ -75,8 +76,3 @@ def _proposed_table(graph: FactorGraph, is_rival: bool, deadline: Deadline) -> N
 
 def _table_of(found: Sequence[Derivation]) -> Nodes:
     return tuple(sorted({name for each in found for name in each.question.external or ()}))
-
-
-def _subsets(names: list[str], sizes: range) -> Iterator[Nodes]:
-    for size in sizes:
-        yield from combinations(names, size)
