@@ -1,7 +1,6 @@
 """What a page may show of the data: nothing that points at one person's row."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from ..estimation.sensitivity.values import Sensitivity
 
 FEWEST_SHOWN = 5
-_CUT = re.compile(r"(?<= > )-?\d[\d.e+-]*(?=\])")
 
 # A kind of note that is in neither table is withheld, so that a new one cannot leak.
 _QUOTING_NOTHING = frozenset(
@@ -28,7 +26,7 @@ _QUOTING_NOTHING = frozenset(
     not-stratified one-margin population-census population-cohort population-survey
     population-unused proportions selection-probability-unused single-unit-strata survey-design
     thin-strata too-few truncated unit-too-large unmeasured varies-within-sets wasteful-strata
-    weighted-table zero-cells zero-odds-ratio sensitivity""".split()  # noqa: SIM905
+    too-thin-to-pool weighted-table zero-cells zero-odds-ratio sensitivity""".split()  # noqa: SIM905
 )
 _WITHOUT_QUOTES = {
     "absent-from-population": (
@@ -88,9 +86,11 @@ def _small_strata(count: int) -> tuple[Note, ...]:
 
 def _without_cuts(found: "Estimate") -> "Estimate":
     """A model's threshold, as in ``[bmi > 27.31]``, is some person's own value."""
+    from ..estimation.results.model_text import without_cuts
+
     if weighting := found.weighting:
-        weighting = replace(weighting, models=tuple(_CUT.sub("cut", m) for m in weighting.models))
-    return replace(found, weighting=weighting, model=found.model and _CUT.sub("cut", found.model))
+        weighting = replace(weighting, models=tuple(map(without_cuts, weighting.models)))
+    return replace(found, weighting=weighting, model=found.model and without_cuts(found.model))
 
 
 def _with_rounded_doses(found: "Estimate", is_reference_stated: bool) -> "Estimate":

@@ -1,5 +1,7 @@
 """Each test plants something that belongs to one person, which the analysis does print."""
 
+import re
+
 import designs
 import numpy as np
 import pandas as pd
@@ -103,10 +105,22 @@ def test_a_stated_reference_is_shown_as_it_was_stated():
     assert float(privacy.shareable(page.computed).estimate.exposure.reference) == -30.25
 
 
-def test_a_model_shows_no_threshold():
-    found = sb.estimate(**designs.case_control())
-    found.__dict__["model"] = "Y ~ X + [bmi > 27.318]*[age > -1.5e+06]"
-    assert privacy._without_cuts(found).model == "Y ~ X + [bmi > cut]*[age > cut]"
+@pytest.mark.parametrize("shape", ["step", "corner", "heap"])
+def test_a_model_shows_no_threshold(shape):
+    rng = np.random.default_rng(1)
+    z, w = rng.uniform(40, 80, (2, 3000))
+    jump = {"step": z > 65, "corner": (z > 65) & (w > 55), "heap": 0}[shape]
+    x, doses = rng.integers(0, 2, 3000), {}
+    if shape == "heap":
+        x, doses = rng.uniform(0, 20, 3000).clip(7.25), {"exposed": 15, "unexposed": 10}
+    data = pd.DataFrame({"Z": z, "W": w, "X": x, "Y": 5 * jump + rng.normal(size=3000)})
+    graph = sb.parse_graph("X [exposure] Y [outcome] {Z W} -> {X Y} X -> Y")
+    for method in ("auto", "regression"):
+        found = sb.estimate(graph, sb.Effect(), data, method=method, **doses)
+        assert re.search(r"> \d", str(found))
+        shown = " ".join(str(privacy._without_cuts(found)).split())
+        assert "> cut]" in shown
+        assert not re.search(r"> \d", shown)
 
 
 def test_a_new_kind_of_note_is_withheld():

@@ -10,7 +10,7 @@ from ...text.outline import Block, Lines, Table
 from ...text.plain import PlainValue
 from ...text.renderer import Printable
 from ..results.parts import MEASURE_LABELS, Measure
-from ..results.wording import coding_in_words, number, p_in_words, people
+from ..results.wording import number, p_in_words, study_lines
 from ..uncertainty.rank import RankTest
 
 
@@ -70,10 +70,7 @@ class Bounds(PlainValue, Printable):
     def _heading(self) -> Iterator[str]:
         yield f"Bounds on {self.quantity}"
         yield f"Instrument: {listed(self.instrument)}, with {self.instrument_levels:,} levels"
-        yield f"Exposed: {coding_in_words(self.exposure)}"
-        yield f"Case: {coding_in_words(self.outcome)}"
-        if self.size is not None:
-            yield f"Sample: {people(self.size)} people"
+        yield from study_lines(self.exposure, self.outcome, self.size)
         if self.anchors:
             share = self.selection_probability
             known = f"P(S=1) = {share:.4g}" if share else "P(S=1) unknown"

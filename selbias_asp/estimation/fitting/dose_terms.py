@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ...data.columns import Column, Floats, label
 from ...text.names import shown
+from ..results.model_text import threshold_text
 from .terms import (
     MOST_DESIGN_CELLS,
     Term,
@@ -37,7 +38,10 @@ def dose_terms(
     terms = [curve_term(dose, curve)]
     if people[dose.codes == 0].sum() > _HEAP * people.sum():
         terms.append(
-            Term(f"[{name} > {label(dose.levels[0])}]", (dose.codes[:, None] > 0).astype(float))
+            Term(
+                threshold_text(dose.name, label(dose.levels[0])),
+                (dose.codes[:, None] > 0).astype(float),
+            )
         )
     plain = {column: plain_values(column, people) for column in (dose, *others)}
     # A natural spline is straight in its tails, where a square follows what it leaves over.

@@ -13,6 +13,7 @@ from ...data.columns import Column, Floats, Integers
 from ...data.counts import quotient
 from ...deadline import Deadline
 from ...text.names import shown
+from ..results.model_text import model_text, threshold_text
 from ..uncertainty.sampling import Sampling
 from .blocks import matrix_times, reach, transpose_times, whitening
 from .logistic import inverse_information
@@ -244,9 +245,9 @@ def _corner(first: Column, second: Column, lack: Lack) -> Term:
         for column, place, stride in zip((first, second), places, strides, strict=True)
     )
     values = np.vstack([one.values.T, other.values.T, (one.values * other.values).T]).T
-    return Term(f"{one.name}*{other.name}", values)
+    return Term(model_text([one.name, other.name], "*"), values)
 
 
 def _above(column: Column, code: int) -> Term:
-    name = f"[{shown(column.name)} > {column.levels[code]:.6g}]"
+    name = threshold_text(column.name, f"{column.levels[code]:.6g}")
     return Term(name, (column.codes[:, None] > code).astype(float))

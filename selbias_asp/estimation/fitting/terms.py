@@ -15,6 +15,7 @@ from ...data.columns import Column, Floats
 from ...data.groups import group_rows
 from ...errors import DataError
 from ...text.names import shown
+from ..results.model_text import model_text
 from .blocks import row_blocks, whitening
 
 MOST_DESIGN_CELLS = 100_000_000
@@ -247,4 +248,4 @@ def extended_basis(
 
 def written(terms: Sequence[Term]) -> str:
     """The right side of a model in print."""
-    return " + ".join(term.name for term in terms) or "1"
+    return model_text([term.name for term in terms], " + ") or "1"

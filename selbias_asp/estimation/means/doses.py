@@ -13,6 +13,7 @@ from ...text.messages import Note, option
 from ...text.names import shown
 from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan
+from ..results.model_text import model_text
 from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import Settings
@@ -103,7 +104,7 @@ def _by_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
         witness=witness,
         method="outcome regression at two values of the exposure"
         + (", under weights for selection" if population else ""),
-        model="; ".join(model.model.lines(shown(outcome_name))),
+        model=model_text(model.model.lines(shown(outcome_name)), "; "),
         notes=(_note(name, doses, sample.columns[name].levels), *start.notes),
     )
 

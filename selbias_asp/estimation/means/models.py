@@ -24,6 +24,7 @@ from ..fitting.pieces import (
 )
 from ..fitting.refinement import missing_term
 from ..fitting.terms import Term, basis, extended_basis, written
+from ..results.model_text import model_text
 from .pool import Pool
 
 MoreTerms = Callable[[list[Term], Sequence[Column], float, Floats], list[Term]]
@@ -93,7 +94,7 @@ class Regression:
         lines = []
         for piece in self._pieces[:_MOST_PRINTED]:
             at = self.pool.describe(piece.rows[0], self.within)
-            lines.append(f"{name}{f' at {at}' if at else ''} ~ {piece.text}")
+            lines.append(model_text([f"{name} at {at}" if at else name, piece.text], " ~ "))
         if more := len(self._pieces[_MOST_PRINTED:]):
             lines.append(f"{name}: likewise at {more:,} more levels of {listed(self.within)}")
         return lines

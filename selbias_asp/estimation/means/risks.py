@@ -18,6 +18,7 @@ from ..odds_ratios import homogeneity
 from ..odds_ratios.cross_products import cross_products
 from ..odds_ratios.mantel_haenszel import pooled_ratio
 from ..odds_ratios.methods import crude_odds_ratio
+from ..results.model_text import model_text
 from ..results.parts import Measure, Weighting, strata_of
 from ..results.values import Estimate
 from ..settings import Method, Settings
@@ -49,7 +50,7 @@ def from_means(
     estimate = with_figures(estimate, sample, plan.by, _measures(comparison, by, means, settings))
     estimator, found = means.estimator, means.found
     if method == "regression":
-        estimate = replace(estimate, model="; ".join(estimator.models()) or None)
+        estimate = replace(estimate, model=model_text(estimator.models(), "; ") or None)
     else:
         weighting = weighting_of(analysis, comparison, by, means.mass, estimator.models())
         if plan.waves:

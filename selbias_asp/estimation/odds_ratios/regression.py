@@ -11,6 +11,7 @@ from ...text.messages import Note
 from ...text.names import listed, shown
 from ..fitting.logistic import fit_logistic
 from ..fitting.terms import Term, indicators, interactions, spline, written
+from ..results.model_text import model_text
 from ..results.parts import Homogeneity, Stratum, strata_of
 from ..results.values import Estimate
 from .exposure_contrasts import ExposureTerm, curve_contrasts, level_contrasts, unit_contrast
@@ -71,7 +72,9 @@ def regressed_odds_ratio(start: Estimate, covariates: Covariates, is_dose: bool)
     return replace(
         found,
         method=f"{'conditional ' if sets else ''}logistic regression{sets}",
-        model=f"{shown(start.outcome.column)} ~ {written([term, *adjustment.terms])}{sets}",
+        model=model_text(
+            [shown(start.outcome.column), " ~ ", written([term, *adjustment.terms]), sets]
+        ),
         homogeneity=(*found.homogeneity, *tests),
     )
 

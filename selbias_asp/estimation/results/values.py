@@ -26,7 +26,7 @@ from .tables import (
     summary_table,
     wave_blocks,
 )
-from .wording import coding_in_words, number, people
+from .wording import number, study_lines
 
 _CONTRADICTED = "The data contradict the graph, so these figures may be biased and not causal."
 
@@ -134,13 +134,8 @@ class Estimate(PlainValue, Printable):
         if self.estimand:
             yield f"Formula: {self.estimand}"
         yield f"Method: {self.method}"
-        yield f"Exposed: {coding_in_words(self.exposure)}"
-        if self.outcome:
-            yield f"Case: {coding_in_words(self.outcome)}"
-        elif self.witness:
-            yield f"Outcome: {listed(self.witness.outcome)}, continuous"
-        if self.size is not None:
-            yield f"Sample: {people(self.size)} people"
+        outcome = self.outcome or (self.witness.outcome if self.witness else ())
+        yield from study_lines(self.exposure, outcome, self.size)
 
     def _means(self) -> Iterator[Block]:
         meaning = "The recovered contrasts describe the population; they need not be causal."

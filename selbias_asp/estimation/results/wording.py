@@ -1,9 +1,10 @@
 """Numbers, levels and p-values, as a report words them."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 from ...data.coding import Coding
-from ...text.names import shown
+from ...text.names import listed, shown
 
 
 def number(value: float, places: int = 0, digits: int = 3) -> str:
@@ -28,6 +29,19 @@ def p_in_words(value: float, relation: str = "=") -> str:
 
 def printable(text: str) -> str:
     return text if text.isprintable() else shown(text)
+
+
+def study_lines(
+    exposure: Coding, outcome: Coding | Sequence[str], size: float | None
+) -> Iterator[str]:
+    """What is compared, and among how many. A continuous outcome is given by name."""
+    yield f"Exposed: {coding_in_words(exposure)}"
+    if isinstance(outcome, Coding):
+        yield f"Case: {coding_in_words(outcome)}"
+    elif outcome:
+        yield f"Outcome: {listed(outcome)}, continuous"
+    if size is not None:
+        yield f"Sample: {people(size)} people"
 
 
 def coding_in_words(coding: Coding) -> str:

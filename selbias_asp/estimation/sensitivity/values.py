@@ -15,7 +15,7 @@ from ...text.plain import PlainValue
 from ...text.renderer import Printable
 from ..results.parts import MEASURE_LABELS, Measure, Measures
 from ..results.tables import MOST_ROWS_SHOWN
-from ..results.wording import coding_in_words, number, people
+from ..results.wording import number, study_lines
 from .assumptions import Ends
 from .bounding import Bounder
 from .knowledge import Known
@@ -129,10 +129,7 @@ class Sensitivity(Bounded, Printable):
 
     def _heading(self) -> Iterator[str]:
         yield f"Sensitivity of {self.quantity} to selection"
-        yield f"Exposed: {coding_in_words(self.exposure)}"
-        yield f"Case: {coding_in_words(self.outcome)}"
-        if self.size is not None:
-            yield f"Sample: {people(self.size)} people"
+        yield from study_lines(self.exposure, self.outcome, self.size)
         share = self.selection_probability
         yield f"Known: {_KNOWN[self.known]}{f', with P(S=1) = {share:.4g}' if share else ''}"
         if self.adjusted_for:
