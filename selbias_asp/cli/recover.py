@@ -7,8 +7,6 @@ import selbias_asp as sb
 from ..deadline import Deadline
 from ..model.query import Target, resolve
 from ..model.results import Verdict
-from ..recovery.notes import set_notes
-from ..recovery.overview import overview
 from ..text.messages import WithNotes
 from .options import names_option, shared_options
 from .output import Exit, echo, echo_answer
@@ -25,6 +23,8 @@ def recover(request: Request, latex: bool, no_cross_check: bool, no_certify: boo
 
     Without --target, report on all four.
     """
+    from ..recovery.overview import overview
+
     queries = [request.query()] if request.target else [request.query(each) for each in Target]
     options = {"cross_check": not no_cross_check, "certify": not no_certify}
     found = overview(request.graph(), queries, Deadline(request.timeout), **options)
@@ -49,6 +49,8 @@ def check(request: Request, set: tuple[str, ...]) -> int:
 @click.option("--time", "timed", is_flag=True, help="Time the solver against the procedure.")
 def sink(request: Request, timed: bool) -> int:
     """Trace the sink procedure for the odds ratio."""
+    from ..recovery.notes import set_notes
+
     graph, query = request.graph(), request.query(default=Target.ODDS_RATIO)
     Deadline(request.timeout).check()
     answer = sb.sink_procedure(graph, query)

@@ -10,14 +10,11 @@ import selbias_asp as sb
 from ..errors import OutOfTimeError, QueryError
 from ..model.constraints import Constraints
 from ..model.query import Target
-from ..recovery.captions import set_caption
-from ..recovery.watching import Watch
 from ..text.lazy_list import Closing, LazyList
 from ..text.messages import Note
 from .options import constraint_options, limit_options, names_option, shared_options
 from .output import Exit, echo_answer, json_line
 from .request import Request
-from .set_lines import NO_COMPANION, accompanied_line, bare_line, witness_line
 from .streaming import echo_list
 
 
@@ -40,6 +37,10 @@ def sets(
     constraints: Constraints,
 ) -> int:
     """List every valid set. {} is the empty set: no adjustment is needed."""
+    from ..recovery.captions import set_caption
+    from ..recovery.watching import Watch
+    from .set_lines import NO_COMPANION, accompanied_line, bare_line, witness_line
+
     graph, query = request.graph(), request.query()
     options: dict[str, Any] = {"constraints": constraints, "timeout": request.timeout}
     watch = Watch("Looking for a set", request.timeout)
