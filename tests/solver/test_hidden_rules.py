@@ -102,9 +102,9 @@ def test_the_strata_of_a_sensitivity_analysis_follow_each_preference(named):
     assert strata(f"{either} Y -> S  {named} [adjusted]", "set_is_fixed") == (named,)
     assert strata(f"{named} -> {{S Y}}") == ()
     assert strata(f"{named} -> {{S Y}}", "prefer_ignorable") == (named,)
-    # Either closes the back door, but only one is independent of selection.
+    # Either closes the back door, but one leaves more that is independent of selection.
     assert strata(f"X <- {other} <- {named} -> Y  {other} <-> S") == (named,)
-    assert strata(f"X <- {named} -> {other} -> Y  {other} <-> S") == (named,)
+    assert strata(f"X <- {named} <- {other} -> Y  {named} -> S") == (named,)
 
 
 def test_the_anchors_come_from_the_shortlist():
