@@ -15,7 +15,6 @@ candidate(Node) :- covariate(Node), not descendant(Node).
 candidate(Node) :- given(Node).
 required(Node)  :- given(Node).
 stratum(Node)   :- chosen(Node).
-context(Node)   :- given(Node).
 context(Node)   :- chosen(Node).
 member(Node)    :- companion(Node).
 

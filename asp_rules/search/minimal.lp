@@ -11,6 +11,7 @@ keep_nearby.
 
 deciding(sample; screen; confounding; selection).
 two_sided(Test) :- deciding(Test).
+% Only for speed: every set holds these, so the grounder can settle their ancestors.
 fixed(Test,Node) :- deciding(Test), Test != selection, pole(Test,left,Pole), required(Node).
 
 needed(Node) :- deciding(Test), held(Test,Node), touched(Test,left,Node), touched(Test,right,Node).

@@ -17,6 +17,7 @@
 { chosen(Node) } :- candidate(Node), not keep_nearby, not set_is_fixed.
 { chosen(Node) } :- candidate(Node), nearby(Node), not set_is_fixed.
 chosen(Node) :- proposed(Node).
+% Implied by violated(incomplete), but it makes these facts for the grounder.
 chosen(Node) :- required(Node), not set_is_fixed.
 
 violated(ineligible) :- chosen(Node), not candidate(Node).

@@ -15,6 +15,7 @@ from selbias_asp.solver import c_factors
 from selbias_asp.solver.c_factors import SearchRoom, find_derivation
 from selbias_asp.solver.control import Solver
 from selbias_asp.solver.facts import pooled, problem_facts
+from selbias_asp.solver.programs import Program
 from selbias_asp.solver.recovery import find_witness
 
 
@@ -141,3 +142,15 @@ def test_a_free_variable_is_left_out_of_the_cheapest_plan():
     solver.ground(("design/costs",), f"{plans} tabled(0). #show used/1.")
     assert solver.last() == {("used", 0)}
     assert solver.control.statistics["summary"]["costs"] == [0, 1]
+
+
+def test_selection_after_a_mediator_is_itself_forbidden():
+    facts = problem_facts(problem_of("X -> M -> {Y S}", sb.Effect()))
+    program = Program(("effect",), f"{facts} seek_violation. #show violated/1.")
+    assert ("violated", "forbidden") in program.grounded(Deadline()).first()
+
+
+def test_the_set_of_an_odds_ratio_is_shown_only_as_its_ordering():
+    facts = problem_facts(problem_of("X -> {Y W}  {Y W} -> S", sb.OddsRatio()))
+    atoms = Program(("odds_ratio", "witness"), facts).grounded(Deadline()).first()
+    assert {atom[0] for atom in atoms} == {"chosen", "step"}
