@@ -23,7 +23,6 @@ from selbias_asp.solver.programs import MODULES
 from .measuring import Stopwatch, Timing
 
 _HERE = Path(__file__).parent
-_WARM_UP_SECONDS = 0.5
 
 
 def floor(graph: sb.SelectionGraph, query: sb.Query, most: int) -> int:
@@ -84,14 +83,11 @@ def dagitty_version() -> str | None:
     return f"{version[1] if version else 'of unknown version'} in node {node.stdout.strip()}"
 
 
-def dagitty(graph: sb.SelectionGraph, most: int, watch: Stopwatch, warm: bool = True) -> Timing:
-    """dagitty's minimal sets, timed inside node from a loaded graph.
-
-    warm: go on repeating a quick job, until node has compiled it.
-    """
+def dagitty(graph: sb.SelectionGraph, most: int, watch: Stopwatch) -> Timing:
+    """dagitty's minimal sets, timed inside node from a loaded graph."""
     if (library := dagitty_library()) is None:
         return Timing(None, remark="skipped: not installed")
-    numbers = (most, watch.repeats, _WARM_UP_SECONDS if warm and watch.repeats > 1 else 0)
+    numbers = (most, watch.repeats, watch.warm_up)
     try:
         # Beyond the cap, node gets the time that its start and the repeats take.
         run = subprocess.run(
@@ -105,4 +101,5 @@ def dagitty(graph: sb.SelectionGraph, most: int, watch: Stopwatch, warm: bool = 
     except subprocess.TimeoutExpired:
         return Timing(None, remark=f"over {watch.cap:g} s")
     report = json.loads(run.stdout)
-    return Timing(min(report["runs"]), list(map(frozenset, report["sets"])))
+    runs, sets = report["runs"], list(map(frozenset, report["sets"]))
+    return Timing(min(runs), sets, first=Timing(runs[0]))

@@ -31,6 +31,8 @@ class Timing:
     answer: Any = None
     megabytes: float | None = None
     remark: str = ""
+    first: "Timing | None" = None
+    """The first of the runs, of which this is the best."""
 
     def __str__(self) -> str:
         if self.seconds is None:
@@ -42,6 +44,8 @@ class Timing:
 class Stopwatch:
     cap: float
     repeats: int
+    warm_up: float = 0.0
+    """A quick job is repeated for at least this many seconds."""
 
     def __call__(self, job: Callable[[], Any], answer: Callable[[], Any] | None = None) -> Timing:
         """The best of a few runs. The job's value is the answer, unless `answer` works one out.
@@ -72,12 +76,14 @@ class Stopwatch:
         seconds = [time.perf_counter() - start]
         peak = _megabytes("VmHWM")
         sender.send("within the cap")
-        while len(seconds) < self.repeats and sum(seconds) < _REPEAT_FOR_SECONDS:
+        while sum(seconds) < (_REPEAT_FOR_SECONDS if len(seconds) < self.repeats else self.warm_up):
             start = time.perf_counter()
-            job()
+            again = job()
             seconds.append(time.perf_counter() - start)
+            del again
         growth = None if before is None or peak is None else peak - before
-        sender.send(Timing(min(seconds), answer() if answer else value, growth))
+        given = answer() if answer else value
+        sender.send(Timing(min(seconds), given, growth, first=Timing(seconds[0])))
 
 
 def _megabytes(field: str) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -39,16 +40,29 @@ def in_order(timing: Timing) -> list[list[str]] | None:
     return None if timing.answer is None else sorted(map(sorted, timing.answer))
 
 
+def _warmed(watch: Stopwatch, quick: bool) -> Stopwatch:
+    """Node compiles what runs often, so both sides repeat a quick job for as long."""
+    return watch if quick else replace(watch, warm_up=0.5)
+
+
+def _against(solver: Timing, peer: Timing, lead: bool) -> list[object]:
+    """The cells for the best runs, and then for the first ones."""
+    cells: list[object] = []
+    for own, other in ((solver, peer), (solver.first or solver, peer.first or peer)):
+        slower, faster = (other, own) if lead else (own, other)
+        cells += [own, other, times(slower.seconds, faster.seconds)]
+    return cells
+
+
 def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
-    table = Table("Minimal sets of the effect", ["Graph", "Sets", "Solver", "dagitty", "Lead"])
+    columns = ["Graph", "Sets", "Solver", "dagitty", "Lead", "First call", "dagitty's", "Lead"]
+    table, watch = Table("Minimal sets of the effect", columns), _warmed(watch, quick)
     for paths in (4,) if quick else (6, 10, 12, 14):
         graph = workloads.parallel(paths)
         solver = listing(watch, ours(graph, EFFECT, True, None))
         peer = contestants.dagitty(graph, 2 ** (paths + 1), watch)
         require_same(f"{paths} parallel paths", in_order(solver), in_order(peer))
-        table.add(
-            f"{paths} parallel paths", 2**paths, solver, peer, times(peer.seconds, solver.seconds)
-        )
+        table.add(f"{paths} parallel paths", 2**paths, *_against(solver, peer, lead=True))
         table.plot(
             "Minimal sets, parallel paths", "sets", 2**paths, {"solver": solver, "dagitty": peer}
         )
@@ -67,8 +81,8 @@ def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
             f"{nodes} nodes", True, *(contestants.is_minimal(criteria, z) for z in checked)
         )
         require_same(f"the number of sets at {nodes} nodes", *(len(set(sets)) for sets in found))
-        lead = times(peer.seconds, solver.seconds)
-        table.add(f"sparse, {nodes:,} nodes, seed {seed}", len(solver.answer), solver, peer, lead)
+        cells = _against(solver, peer, lead=True)
+        table.add(f"sparse, {nodes:,} nodes, seed {seed}", len(solver.answer), *cells)
         if not seed:
             timings = {"solver": solver, "dagitty": peer}
             table.plot("First 1,000 minimal sets", "nodes", nodes, timings)
@@ -76,18 +90,19 @@ def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
 
 
 def small_graphs(watch: Stopwatch, quick: bool) -> Table:
-    columns = ["Graph", "Nodes", "Sets", "Solver", "dagitty", "Loss", "dagitty, warm", "Loss"]
-    table = Table("Minimal sets on small published graphs", columns)
+    columns = ["Graph", "Nodes", "Sets", "Solver", "dagitty", "Loss"]
+    columns += ["First call", "dagitty's", "Loss"]
+    table, watch = Table("Minimal sets on small published graphs", columns), _warmed(watch, quick)
     files = sorted(_PUBLISHED.glob("*_[12]???.txt"))
     if not files:
         print("  skipped: ../shared/graphs/dagitty_legacy/ is absent")
     for path in files[:1] if quick else files:
         graph = sb.read_graph(path).replace(adjusted=())
         solver = listing(watch, ours(graph, EFFECT, True, None))
-        peers = [contestants.dagitty(graph, 1000, watch, warm) for warm in (False, True)]
-        require_same(path.stem, *map(in_order, (solver, *peers)))
-        losses = [cell for peer in peers for cell in (peer, times(solver.seconds, peer.seconds))]
-        table.add(path.stem, len(graph.nodes), len(solver.answer), solver, *losses)
+        peer = contestants.dagitty(graph, 1000, watch)
+        require_same(path.stem, in_order(solver), in_order(peer))
+        losses = _against(solver, peer, lead=False)
+        table.add(path.stem, len(graph.nodes), len(solver.answer), *losses)
     return table
 
 

@@ -4,10 +4,8 @@ Building a witness for each line, or quoting each name anew, costs far more than
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..model.query import Target
@@ -33,6 +31,10 @@ def witness_line(witness: Witness, as_json: bool, cited: bool) -> str:
     return f"{witness.set_line}  ({witness.theorem})" if cited else witness.set_line
 
 
+_Follower = tuple[list[str], str, list[str], str]
+"""A sorted list of names and one name that may join it; then the same two, quoted."""
+
+
 def bare_line(
     names: Iterable[str], as_json: bool, more: Mapping[str, object]
 ) -> Callable[[frozenset[str]], str]:
@@ -41,19 +43,14 @@ def bare_line(
     start, end = "{", "}"
     if as_json:
         start, end = '{"set": [', json_line({"set": [], **more}).removeprefix('{"set": [')
-    return lambda members: f"{start}{_joined(words, sorted(members))}{end}"
+    return lambda members: f"{start}{', '.join([words[name] for name in sorted(members)])}{end}"
 
 
 def accompanied_line(sets: Listing, as_json: bool, cited: bool) -> Callable[[Coded], str]:
     """Words a set with its Z or T. JSON adds T's table, and `cited` the conditional's theorem."""
-    problem, names = sets.problem, sets.coded_names
-    words, size = _words(sets, as_json), len(names)
-    letter = _letter(problem.target)
+    problem, letter = sets.problem, _letter(sets.problem.target)
     between = f'], "{letter}": [' if as_json else f"}}  with {letter.upper()} = {{"
     start, end = ('{"set": [', "]") if as_json else ("{", "}")
-    has_table = as_json and letter == "t"
-    beside_t = problem.given + (problem.exposure if problem.target is Target.CONDITIONAL else ())
-    table_codes = [size + names.index(name) for name in beside_t]
     # How the line closes, by whether T is the set itself.
     closing = dict.fromkeys([True, False], "}" if as_json else "")
     if cited:
@@ -63,52 +60,63 @@ def accompanied_line(sets: Listing, as_json: bool, cited: bool) -> Callable[[Cod
             closing[is_same] = (
                 f', "theorem": {json_line(theorem)}}}' if as_json else f"  ({theorem})"
             )
-
-    # Many sets share a companion.
-    @lru_cache(maxsize=1024)
-    def ending(*codes: int) -> tuple[str, str]:
-        companion = table = _joined(words, codes)
-        if not has_table:
-            return companion, f"{between}{companion}{end}"
-        if codes and table_codes:
-            table = _joined(words, sorted([*codes, *table_codes]))
-        return companion, f'{between}{companion}{end}, "external": [{table}]'
+    lists = _Lists(sets, as_json)
+    beside_t = problem.given + (problem.exposure if problem.target is Target.CONDITIONAL else ())
+    members, companion = lists.add(0), lists.add(1)
+    table = lists.add(1, always=beside_t) if as_json and letter == "t" else None
 
     def line(answer: Coded) -> str:
-        codes = sorted(answer)
-        cut = bisect_left(codes, size)
-        members, (companion, rest) = _joined(words, codes[:cut]), ending(*codes[cut:])
-        return f"{start}{members}{rest}{closing[members == companion]}"
+        lists.move_to(answer)
+        own, beside = ", ".join(members), ", ".join(companion)
+        external = "" if table is None else f', "external": [{beside and ", ".join(table)}]'
+        return f"{start}{own}{between}{beside}{end}{external}{closing[own == beside]}"
 
     return line
 
 
 def common_line(sets: Listing, as_json: bool) -> Callable[[Coded], str]:
     """Words a set with its Z or T in each of the listing's graphs."""
-    words, size, letter = _words(sets, as_json), len(sets.coded_names), _letter(sets.problem.target)
-    limits = range(0, len(words) + 1, size)
+    letter, lists = _letter(sets.problem.target), _Lists(sets, as_json)
     start, before, between, end = "{", f"}}  with {letter.upper()} = {{", "} / {", "}"
     if as_json:
         start, before, between, end = '{"set": [', f'], "{letter}": [[', "], [", "]]}"
+    members, *companions = map(lists.add, range(len(sets.rivals) + 2))
 
     def line(answer: Coded) -> str:
-        codes = sorted(answer)
-        cuts = pairwise([bisect_left(codes, limit) for limit in limits])
-        members, *companions = [_joined(words, codes[first:last]) for first, last in cuts]
-        return f"{start}{members}{before}{between.join(companions)}{end}"
+        lists.move_to(answer)
+        return f"{start}{', '.join(members)}{before}{between.join(map(', '.join, companions))}{end}"
 
     return line
 
 
-def _joined(words: Mapping[str, str] | Sequence[str], keys: Sequence[Any]) -> str:
-    if len(keys) < 2:
-        return words[keys[0]] if keys else ""
-    return ", ".join(itemgetter(*keys)(words))
+class _Lists:
+    """Sorted lists of quoted names, kept up to date: an answer differs little from the last."""
 
+    def __init__(self, sets: Listing, as_json: bool) -> None:
+        self._names = sets.problem.graph.topological_order
+        self._quoted = json_line if as_json else shown
+        self._answer = Coded()
+        self._followers: defaultdict[int, list[_Follower]] = defaultdict(list)
 
-def _words(sets: Listing, as_json: bool) -> list[str]:
-    """The quoted name for each code."""
-    return list(map(json_line if as_json else shown, sets.coded_names)) * (len(sets.rivals) + 2)
+    def add(self, part: int, always: Iterable[str] = ()) -> list[str]:
+        """A list that follows the set, which is part 0, or its companion in the k-th graph."""
+        names = sorted(always)
+        words = list(map(self._quoted, names))
+        for code, name in enumerate(self._names, part * len(self._names)):
+            self._followers[code].append((names, name, words, self._quoted(name)))
+        return words
+
+    def move_to(self, answer: Coded) -> None:
+        for code in self._answer - answer:
+            for names, name, words, _ in self._followers[code]:
+                index = bisect_left(names, name)
+                del names[index], words[index]
+        for code in answer - self._answer:
+            for names, name, words, word in self._followers[code]:
+                index = bisect_left(names, name)
+                names.insert(index, name)
+                words.insert(index, word)
+        self._answer = answer
 
 
 def _letter(target: Target) -> str:

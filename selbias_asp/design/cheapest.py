@@ -15,7 +15,8 @@ from ..recovery.cross_check import verify_witness
 from ..recovery.emptiness import empty_reason
 from ..recovery.notes import set_notes
 from ..recovery.watching import Watch
-from ..solver.control import Atom, Solver, shown_atoms
+from ..solver.binding import Atom, shown_atoms
+from ..solver.control import UNLIMITED, Solver
 from ..solver.decoding import decode_witness
 from ..solver.listing import Listing
 from ..solver.programs import Program
@@ -30,7 +31,6 @@ from .roles import plan_modules
 
 # Most optima are proven sooner than a minimum cut is found.
 _CONFLICTS_UNAIDED = "300"
-_UNLIMITED = "umax"
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _optima(
     listed: list[frozenset[Atom]] = []
     while True:
         # Core-guided search may find no answer before the optimum, so get one to fall back on.
-        solver.configure(opt_mode="ignore", solve_limit=_UNLIMITED)
+        solver.configure(opt_mode="ignore", solve_limit=UNLIMITED)
         if (fallback := solver.first()) is None:
             return
         answers = [fallback]
@@ -166,7 +166,7 @@ def _optima(
 
                 paths = path_facts(sets.fixed((), "bottlenecks"), prices.in_units(), sets.deadline)
                 aided = program.with_facts(paths)
-                solver, patience = aided.grounded(sets.deadline), _UNLIMITED
+                solver, patience = aided.grounded(sets.deadline), UNLIMITED
                 _rule_out(solver, listed)
                 _improve(solver, answers, patience)
         except OutOfTimeError:

@@ -12,7 +12,7 @@ from ..model.query import Problem, Query, resolve
 from ..recovery.notes import routes_not_tried, set_notes
 from ..recovery.verdicts import Judge
 from ..recovery.watching import Watch
-from ..solver.control import Atom
+from ..solver.binding import Atom
 from ..solver.facts import node_facts, pooled, problem_facts, target_facts
 from ..solver.programs import Program
 from ..text.lazy_list import Caption, LazyList

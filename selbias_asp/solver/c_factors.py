@@ -10,7 +10,7 @@ from ..estimand import NodeSet, Source
 from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem
 from ..model.witness import Route
-from .control import Atom
+from .binding import Atom
 from .facts import pooled, problem_facts, target_facts
 from .programs import Program
 

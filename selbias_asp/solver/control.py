@@ -1,32 +1,26 @@
 """One clingo control, with answers decoded at once into plain values."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import TypeVar
 
 import clingo
 
 from ..deadline import Deadline
+from .binding import Atom, Model, Search, literals, shown_atoms
 from .rules import rules_text
 from .worker import Worker
 
-Atom = tuple[Any, ...]
-"""A predicate's name, then its arguments: numbers as int, constants as str."""
 Item = TypeVar("Item")
 
 DOMAIN_HEURISTIC = ("--heuristic=Domain",)
 SUBSET_MINIMAL = (*DOMAIN_HEURISTIC, "--enum-mode=domRec")
+UNLIMITED = "umax,umax"
 _FEW_CHARACTERS = 30_000
-
-
-def plain(symbol: clingo.Symbol) -> Atom:
-    """A flat atom as a tuple. One `str` is several times as fast as `.name` and `.arguments`."""
-    name, _, arguments = str(symbol).rstrip(")").partition("(")
-    terms = arguments.split(",") if arguments else ()
-    return (name, *[int(term) if term.isdigit() else term for term in terms])
-
-
-def shown_atoms(model: clingo.Model) -> frozenset[Atom]:
-    return frozenset(map(plain, model.symbols(shown=True)))
+# Ctrl-C goes unseen without a thread, so a search gets only a moment's conflicts there.
+_BRIEF_CONFLICTS, _BRIEF_CONFLICTS_TIMES_CHARACTERS = 1000, 3_000_000
+_SMALL_BATCH = 24
 
 
 class Solver:
@@ -34,9 +28,10 @@ class Solver:
         self.deadline = deadline
         self.heartbeat = False
         """Whether `batches` gives an empty one now and then while the search finds nothing."""
-        self.is_brief = False
-        """Whether the whole search is sure to be over in a moment, and so needs no thread."""
+        self.may_repeat = False
+        """Whether `batches` may give an answer twice, which lets it begin without a thread."""
         self.only_minimal = SUBSET_MINIMAL[-1] in options
+        self._brief_conflicts = 0
         # With nothing to choose, domRec prints that it is ignored; the one answer is still right.
         logger = (lambda code, message: None) if self.only_minimal else None
         self.control = clingo.Control(["--models=0", *options], logger)
@@ -48,32 +43,33 @@ class Solver:
 
         # A small linear program grounds in a moment, and a thread would add a tenth to that.
         if len(facts) < _FEW_CHARACTERS and "criteria/orderings" not in files:
+            affordable = _BRIEF_CONFLICTS_TIMES_CHARACTERS // max(len(facts), 1)
+            self._brief_conflicts = min(affordable, _BRIEF_CONFLICTS)
             self.deadline.check()
             job()
         else:
             self._wait_for(job)
 
     def literals(self, predicate: str, arity: int) -> dict[Atom, int]:
-        """The solver's literal for each atom of a predicate that can be true."""
-        atoms = self.control.symbolic_atoms.by_signature(predicate, arity)
-        return {plain(atom.symbol): literal for atom in atoms if (literal := atom.literal)}
+        return literals(self.control, predicate, arity)
 
     def batches(
-        self, read: Callable[[clingo.Model], Item], assumptions: Sequence[int] = ()
+        self, read: Callable[[Model], Item], assumptions: Sequence[int] = ()
     ) -> Iterator[list[Item]]:
         """What `read` makes of each model. It ends without an error only if the list is whole."""
-        if self.is_brief:
-            return self._at_once(read, assumptions)
+        if self.may_repeat and (yield from self._briefly(read, assumptions)):
+            return
         worker: Worker[Item] = Worker(self.control.interrupt, self.deadline)
-        found = worker.found
 
-        def on_model(model: clingo.Model) -> bool:
-            found.append(read(model))
-            return len(found) < worker.room or worker.pause()
+        def job() -> None:
+            found = worker.found
+            with closing(Search(self.control, assumptions)) as search:
+                for model in search:
+                    found.append(read(model))
+                    if len(found) >= worker.room and not worker.pause():
+                        break
 
-        return worker.batches(
-            lambda: self.control.solve(assumptions, on_model=on_model), self.heartbeat
-        )
+        yield from worker.batches(job, self.heartbeat)
 
     def answers(self) -> Iterator[frozenset[Atom]]:
         for batch in self.batches(shown_atoms):
@@ -83,17 +79,29 @@ class Solver:
         """The shown atoms of one answer set, or None if there is none."""
         found: list[frozenset[Atom]] = []
 
-        def keep(model: clingo.Model) -> bool:
-            found.append(shown_atoms(model))
-            return False
+        def decides() -> bool:
+            with closing(Search(self.control, assumptions)) as search:
+                found.extend(map(shown_atoms, islice(search, 1)))
+                return bool(found) or search.was_whole()
 
-        self._wait_for(lambda: self.control.solve(assumptions, on_model=keep))
+        is_decided = False
+        if self._brief_conflicts:
+            self.deadline.check()
+            self.configure(solve_limit=str(self._brief_conflicts))
+            is_decided = decides()
+            self.configure(solve_limit=UNLIMITED)
+        if not is_decided:
+            self._wait_for(decides)
         return found[0] if found else None
 
     def last(self) -> frozenset[Atom] | None:
         """The final answer of an optimisation, or of brave or cautious reasoning."""
         found: list[frozenset[Atom]] = []
-        self._wait_for(lambda: self.control.solve(on_last=lambda m: found.append(shown_atoms(m))))
+
+        def keep(model: clingo.Model) -> None:
+            found.append(shown_atoms(Model(model._rep)))
+
+        self._wait_for(lambda: self.control.solve(on_last=keep))
         return found[0] if found else None
 
     def configure(self, **settings: str) -> None:
@@ -110,15 +118,26 @@ class Solver:
         with self.control.backend() as backend:
             backend.add_rule([], literals)
 
-    def _at_once(
-        self, read: Callable[[clingo.Model], Item], assumptions: Sequence[int]
-    ) -> Iterator[list[Item]]:
+    def _briefly(
+        self, read: Callable[[Model], Item], assumptions: Sequence[int]
+    ) -> Generator[list[Item], None, bool]:
+        """The batches that take only a few conflicts, and then whether those were all."""
+        if not self._brief_conflicts:
+            return False
         self.deadline.check()
-        found: list[Item] = []
-        self.control.solve(assumptions, on_model=lambda model: found.append(read(model)))
-        if found:
-            yield found
+        self.configure(solve_limit=str(self._brief_conflicts))
+        search, size = Search(self.control, assumptions), 1
+        found = map(read, search)
+        while batch := list(islice(found, size)):
+            yield batch
             self.deadline.check()
+            size = _SMALL_BATCH
+        # Not in a `finally`: the collector may free the control before it ends this generator.
+        with closing(search):
+            if search.was_whole():
+                return True
+        self.configure(solve_limit=UNLIMITED)
+        return False
 
     def _wait_for(self, job: Callable[[], object]) -> None:
         for _ in Worker[None](self.control.interrupt, self.deadline).batches(job):

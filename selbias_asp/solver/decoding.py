@@ -6,7 +6,7 @@ from typing import Any
 from ..model import witness
 from ..model.query import Problem, Target
 from ..model.witness import LISTED_ROUTE, Route, Stage, Step, Witness
-from .control import Atom
+from .binding import Atom
 
 WITNESS_OUTPUTS = (("chosen", 1), ("in_z", 1), ("in_t", 1), ("step", 4))
 

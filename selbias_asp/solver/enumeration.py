@@ -8,7 +8,8 @@ from itertools import chain, filterfalse, islice, product
 from typing import Any, Generic
 
 from ..deadline import Deadline
-from .control import SUBSET_MINIMAL, Atom, Solver
+from .binding import Atom
+from .control import SUBSET_MINIMAL, Solver
 from .counting import count_part
 from .packing import REPORT_COSTS, Label, labelled_batches
 from .parts import GroundProgram, Part, load
@@ -20,8 +21,7 @@ _HEAD_START_PER_CHARACTER = 1
 _LONGEST_HEAD_START = 2048
 _LARGEST_TABLE = 256
 _SETS_BETWEEN_CHECKS = 4096
-# A search this small is not worth a thread, which costs as much as finding 100 sets.
-_FEW_LABELS, _FEW_LABELS_IF_MINIMAL, _FEW_CHARACTERS = 7, 12, 2000
+_FEW_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,30 @@ class Enumeration(Generic[Label]):
     """An answer with one of these labels stands for one with each of its alternatives instead."""
 
     def __iter__(self) -> Iterator[frozenset[Label]]:
-        return self._expanded() if self.alternatives else self._answers()
+        if not self.alternatives:
+            return self._answers()
+        expanded = chain.from_iterable(map(self._expander(), self._answers()))
+        return chain.from_iterable(self._in_time(expanded))
 
-    def _expanded(self) -> Iterator[frozenset[Label]]:
+    def _expander(self) -> Callable[[frozenset[Label]], Iterable[frozenset[Label]]]:
         place = {label: index for index, label in enumerate(self.alternatives)}
-        standing_in = frozenset(place)
-        for answer in self._answers():
-            varying = sorted(answer & standing_in, key=place.__getitem__)
-            rows = [self.alternatives[label] for label in varying]
-            sets = map((answer - standing_in).union, product(*rows))
-            for _ in range(0, math.prod(map(len, rows)), _SETS_BETWEEN_CHECKS):
-                self.deadline.check()
-                yield from islice(sets, _SETS_BETWEEN_CHECKS)
+        standing_in, rows = frozenset(place), list(self.alternatives.values())
+
+        def expand(answer: frozenset[Label]) -> Iterable[frozenset[Label]]:
+            fixed = answer - standing_in
+            varying = [rows[i] for i in sorted(map(place.__getitem__, answer - fixed))]
+            if len(varying) <= _FEW_ROWS:
+                return map(fixed.union, product(*varying))
+            # Copying a set is quicker than adding its members one by one.
+            outer, inner = product(*varying[:-_FEW_ROWS]), varying[-_FEW_ROWS:]
+            return chain.from_iterable(map(fixed.union(o).union, product(*inner)) for o in outer)
+
+        return expand
+
+    def _in_time(self, sets: Iterator[frozenset[Label]]) -> Iterator[Iterable[frozenset[Label]]]:
+        for first in sets:
+            self.deadline.check()
+            yield chain([first], islice(sets, _SETS_BETWEEN_CHECKS))
 
     def _answers(self) -> Iterator[frozenset[Label]]:
         head_start = min(len(self.program.facts) * _HEAD_START_PER_CHARACTER, _LONGEST_HEAD_START)
@@ -88,13 +100,12 @@ class Enumeration(Generic[Label]):
         return Solver(self.deadline, (*search, *options))
 
     def _direct(self) -> Iterator[frozenset[Label]]:
-        """Straight from the solver. The opening's answers come a second time."""
+        """Straight from the solver. Some answers may come a second time."""
         for program in filter(None, [self.opening, self.program]):
             solver = self._solver(*REPORT_COSTS, short_run=True)
             solver.ground(program.files, program.facts)
             labels, batch = self._labels(solver), None
-            few = _FEW_LABELS_IF_MINIMAL if self.all_minimal else _FEW_LABELS
-            solver.is_brief = len(labels) <= few and len(program.facts) < _FEW_CHARACTERS
+            solver.may_repeat = True
             for batch in labelled_batches(solver, labels):
                 yield from batch
             if batch is None:

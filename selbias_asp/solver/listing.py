@@ -10,7 +10,8 @@ from ..model.constraints import Constraint, Constraints, itemise
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
 from ..model.witness import Witness
-from .control import Atom, Solver
+from .binding import Atom
+from .control import Solver
 from .decoding import WITNESS_OUTPUTS, decode_witness
 from .enumeration import Enumeration
 from .facts import node_facts, pooled, problem_facts, rival_facts, target_name
@@ -25,9 +26,9 @@ _LARGE_GRAPH = 100
 # Below this limit on the size, or this many covariates, the solver needs no help to meet it.
 _HARD_SIZE, _MANY_COVARIATES = 7, 40
 Coded = frozenset[int]
-"""A set and its companions, as numbers that sort in the order of printing.
+"""A set and its companions, as numbers.
 
-A member's is its place in `coded_names`. The k-th graph's companion adds k times their count.
+A member's is its rank in the graph. The k-th graph's companion adds k times the count of nodes.
 """
 
 
@@ -127,18 +128,12 @@ class Listing:
             self.deadline.check()
             yield decode_witness(self.problem, atoms)
 
-    @property
-    def coded_names(self) -> list[str]:
-        return sorted(self.problem.graph.nodes)
-
     def coded(self, all_pairs: bool = False) -> Iterator[Coded]:
         """The sets and companions of `witnesses`, without the cost of building those."""
-        place = {name: index for index, name in enumerate(self.coded_names)}
-        code = [place[name] for name in self.problem.graph.topological_order]
+        size = len(self.problem.graph.nodes)
 
         def label(atom: Atom) -> int:
-            graph, node = divmod(int(atom[1]), len(code))
-            return code[node] + (len(code) * (graph + 1) if atom[0] == "beside" else 0)
+            return int(atom[1]) + size if atom[0] == "beside" else int(atom[1]) % size
 
         return self._accompanied([("chosen", 1), ("beside", 1)], label, all_pairs)
 

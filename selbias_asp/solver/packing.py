@@ -9,9 +9,7 @@ from itertools import repeat
 from operator import and_, or_
 from typing import Generic, TypeVar
 
-import clingo
-from clingo._internal import _ffi, _lib, _to_str  # type: ignore[attr-defined]
-
+from .binding import cost_reader
 from .control import Solver
 
 Label = TypeVar("Label", bound=Hashable)
@@ -59,31 +57,13 @@ def packed(
             group = literals[start : start + _WORD_BITS]
             backend.add_minimize(-start, [(lit, 1 << place) for place, lit in enumerate(group)])
             words.append(_Chunks([labels[lit] for lit in group]))
-    read = _cost_reader(len(words))
+    read = cost_reader(len(words))
 
     def under(assumptions: Sequence[int]) -> Iterator[Iterator[frozenset[Label]]]:
         for costs in solver.batches(read, assumptions):
             yield _decoded(costs, words, constant) if costs else iter(())
 
     return under
-
-
-def _cost_reader(levels: int) -> Callable[[clingo.Model], list[int]]:
-    """`Model.cost` through clingo's C interface, with one buffer for every answer.
-
-    The property costs as much as finding the answer does. This is our one use of clingo's
-    internals, and the reason why its minor version is pinned.
-    """
-    buffer = _ffi.new("int64_t[]", levels)
-    fill, unpack = _lib.clingo_model_cost, _ffi.unpack
-
-    def read(model: clingo.Model) -> list[int]:
-        if not fill(model._rep, buffer, levels):
-            raise RuntimeError(f"clingo reported no costs: {_to_str(_lib.clingo_error_message())}")
-        cost: list[int] = unpack(buffer, levels)
-        return cost
-
-    return read
 
 
 def _decoded(

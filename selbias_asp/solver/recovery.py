@@ -6,7 +6,7 @@ from ..deadline import Deadline
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Target
 from ..model.witness import Route, Witness
-from .control import Atom
+from .binding import Atom
 from .decoding import decode_witness
 from .facts import node_facts, pooled, problem_facts, target_facts, target_name
 from .programs import ROUTES, Program

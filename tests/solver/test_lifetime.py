@@ -93,7 +93,8 @@ def test_an_abandoned_iterator_leaves_no_thread(taken):
     gc.collect()
     for worker in workers:
         worker.join(60)
-    assert workers
+    # The first few sets need none.
+    assert bool(workers) == (taken > 1)
     assert not any(worker.is_alive() for worker in workers)
 
 
