@@ -9,7 +9,7 @@ import clingo
 
 from ..deadline import Deadline
 from .binding import Atom, Model, Search, literals, shown_atoms
-from .rules import rules_text
+from .rules import rules_text, without_comments
 from .worker import Worker
 
 Item = TypeVar("Item")
@@ -38,7 +38,7 @@ class Solver:
 
     def ground(self, files: Sequence[str], facts: str) -> None:
         def job() -> None:
-            self.control.add(rules_text(*files) + facts)
+            self.control.add(without_comments(rules_text(*files)) + facts)
             self.control.ground([("base", [])])
 
         # A small linear program grounds in a moment, and a thread would add a tenth to that.

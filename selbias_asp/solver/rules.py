@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the rules inside the package; a clone has them beside it.
 FOLDER = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "asp_rules"
 _INCLUDE = re.compile(r'^#include "([\w./]+)\.lp"\.\n', re.MULTILINE)
+_COMMENT = re.compile(r"%.*")
 
 
 @cache
@@ -28,3 +29,9 @@ def rules_text(*names: str) -> str:
             for included in _INCLUDE.findall(rule_file(name)):
                 pending.append(posixpath.normpath(f"{name}/../{included}"))
     return "\n".join(f"% ---- {name}.lp\n{text}" for name, text in texts.items())
+
+
+@cache
+def without_comments(rules: str) -> str:
+    """They cost a twentieth of the time that a small program takes."""
+    return _COMMENT.sub("", rules)
