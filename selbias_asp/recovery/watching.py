@@ -18,7 +18,7 @@ from ..solver.listing import Listing
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-Item = TypeVar("Item")
+Awaited = TypeVar("Awaited")
 # Loading the progress bar takes longer than most verdicts.
 _SECONDS_WITHOUT_A_BAR = 0.5
 
@@ -59,7 +59,7 @@ class Watch(Deadline):
         finally:
             self._bar, self._quiet_until = None, math.inf
 
-    def each(self, items: Iterable[Item]) -> Iterator[Item]:
+    def each(self, items: Iterable[Awaited]) -> Iterator[Awaited]:
         """The items of a lazy search, with a bar during any long wait for the next."""
         rest = iter(items)
         while True:
@@ -69,7 +69,7 @@ class Watch(Deadline):
                 return
             yield found[0]
 
-    def at_first(self, items: Iterable[Item]) -> Iterator[Item]:
+    def at_first(self, items: Iterable[Awaited]) -> Iterator[Awaited]:
         """As `each`, for the first item only: the rest come too fast to be watched one by one."""
         rest = iter(items)
         return chain(islice(self.each(rest), 1), rest)

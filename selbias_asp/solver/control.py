@@ -12,7 +12,7 @@ from .binding import Atom, Model, Search, literals, shown_atoms
 from .rules import rules_text, without_comments
 from .worker import Worker
 
-Item = TypeVar("Item")
+Read = TypeVar("Read")
 
 DOMAIN_HEURISTIC = ("--heuristic=Domain",)
 SUBSET_MINIMAL = (*DOMAIN_HEURISTIC, "--enum-mode=domRec")
@@ -54,12 +54,12 @@ class Solver:
         return literals(self.control, predicate, arity)
 
     def batches(
-        self, read: Callable[[Model], Item], assumptions: Sequence[int] = ()
-    ) -> Iterator[list[Item]]:
+        self, read: Callable[[Model], Read], assumptions: Sequence[int] = ()
+    ) -> Iterator[list[Read]]:
         """What `read` makes of each model. It ends without an error only if the list is whole."""
         if self.may_repeat and (yield from self._briefly(read, assumptions)):
             return
-        worker: Worker[Item] = Worker(self.control.interrupt, self.deadline)
+        worker: Worker[Read] = Worker(self.control.interrupt, self.deadline)
 
         def job() -> None:
             found = worker.found
@@ -119,8 +119,8 @@ class Solver:
             backend.add_rule([], literals)
 
     def _briefly(
-        self, read: Callable[[Model], Item], assumptions: Sequence[int]
-    ) -> Generator[list[Item], None, bool]:
+        self, read: Callable[[Model], Read], assumptions: Sequence[int]
+    ) -> Generator[list[Read], None, bool]:
         """The batches that take only a few conflicts, and then whether those were all."""
         if not self._brief_conflicts:
             return False

@@ -7,21 +7,21 @@ from typing import Any, Generic, TypeVar
 
 from ..deadline import Deadline
 
-Item = TypeVar("Item")
+Found = TypeVar("Found")
 _POLL_SECONDS = 0.05
 _LEAST_GROWTH = 16
 _LARGEST_BATCH = 1024
 _running: set["Worker[Any]"] = set()
 
 
-class Worker(Generic[Item]):
+class Worker(Generic[Found]):
     """One job, which appends to `found` and calls `pause` whenever `room` items are there.
 
     The job runs only while the reader waits for it, so a slow reader holds no backlog.
     """
 
     def __init__(self, interrupt: Callable[[], None], deadline: Deadline) -> None:
-        self.found: list[Item] = []
+        self.found: list[Found] = []
         self.room = 1
         self._interrupt = interrupt
         self._deadline = deadline
@@ -37,7 +37,7 @@ class Worker(Generic[Item]):
             self._resumed.acquire()
         return not self._stopping
 
-    def batches(self, job: Callable[[], object], heartbeat: bool = False) -> Iterator[list[Item]]:
+    def batches(self, job: Callable[[], object], heartbeat: bool = False) -> Iterator[list[Found]]:
         """With `heartbeat`, an empty batch comes now and then while the job finds nothing."""
         self._deadline.check()
         self._thread = threading.Thread(target=self._run, args=(job,), daemon=True)
