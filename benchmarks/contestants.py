@@ -102,4 +102,4 @@ def dagitty(graph: sb.SelectionGraph, most: int, watch: Stopwatch) -> Timing:
         return Timing(None, remark=f"over {watch.cap:g} s")
     report = json.loads(run.stdout)
     runs, sets = report["runs"], list(map(frozenset, report["sets"]))
-    return Timing(min(runs), sets, first=Timing(runs[0]))
+    return Timing(min(runs), sets, runs=runs)

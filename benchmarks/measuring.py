@@ -3,7 +3,7 @@
 import multiprocessing
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -31,8 +31,11 @@ class Timing:
     answer: Any = None
     megabytes: float | None = None
     remark: str = ""
-    first: "Timing | None" = None
-    """The first of the runs, of which this is the best."""
+    runs: Sequence[float] = ()
+    """The seconds of each run, of which `seconds` is the least."""
+
+    def of_first(self, count: int) -> "Timing":
+        return Timing(min(self.runs[:count])) if self.runs else self
 
     def __str__(self) -> str:
         if self.seconds is None:
@@ -83,7 +86,7 @@ class Stopwatch:
             del again
         growth = None if before is None or peak is None else peak - before
         given = answer() if answer else value
-        sender.send(Timing(min(seconds), given, growth, first=Timing(seconds[0])))
+        sender.send(Timing(min(seconds), given, growth, runs=seconds))
 
 
 def _megabytes(field: str) -> float | None:

@@ -45,24 +45,27 @@ def _warmed(watch: Stopwatch, quick: bool) -> Stopwatch:
     return watch if quick else replace(watch, warm_up=0.5)
 
 
-def _against(solver: Timing, peer: Timing, lead: bool) -> list[object]:
-    """The cells for the best runs, and then for the first ones."""
-    cells: list[object] = []
-    for own, other in ((solver, peer), (solver.first or solver, peer.first or peer)):
-        slower, faster = (other, own) if lead else (own, other)
-        cells += [own, other, times(slower.seconds, faster.seconds)]
-    return cells
+def _lead(solver: Timing, peer: Timing) -> tuple[Timing, Timing, str]:
+    return solver, peer, times(peer.seconds, solver.seconds)
+
+
+def _loss(solver: Timing, peer: Timing) -> tuple[Timing, Timing, str]:
+    return solver, peer, times(solver.seconds, peer.seconds)
+
+
+def _leads(solver: Timing, peer: Timing) -> tuple[object, ...]:
+    return *_lead(solver, peer), *_lead(solver.of_first(1), peer.of_first(1))
 
 
 def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
-    columns = ["Graph", "Sets", "Solver", "dagitty", "Lead", "First call", "dagitty's", "Lead"]
+    columns = ["Graph", "Sets", "Warm", "dagitty", "Lead", "First call", "dagitty", "Lead"]
     table, watch = Table("Minimal sets of the effect", columns), _warmed(watch, quick)
     for paths in (4,) if quick else (6, 10, 12, 14):
         graph = workloads.parallel(paths)
         solver = listing(watch, ours(graph, EFFECT, True, None))
         peer = contestants.dagitty(graph, 2 ** (paths + 1), watch)
         require_same(f"{paths} parallel paths", in_order(solver), in_order(peer))
-        table.add(f"{paths} parallel paths", 2**paths, *_against(solver, peer, lead=True))
+        table.add(f"{paths} parallel paths", 2**paths, *_leads(solver, peer))
         table.plot(
             "Minimal sets, parallel paths", "sets", 2**paths, {"solver": solver, "dagitty": peer}
         )
@@ -81,7 +84,7 @@ def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
             f"{nodes} nodes", True, *(contestants.is_minimal(criteria, z) for z in checked)
         )
         require_same(f"the number of sets at {nodes} nodes", *(len(set(sets)) for sets in found))
-        cells = _against(solver, peer, lead=True)
+        cells = _leads(solver, peer)
         table.add(f"sparse, {nodes:,} nodes, seed {seed}", len(solver.answer), *cells)
         if not seed:
             timings = {"solver": solver, "dagitty": peer}
@@ -90,8 +93,9 @@ def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
 
 
 def small_graphs(watch: Stopwatch, quick: bool) -> Table:
-    columns = ["Graph", "Nodes", "Sets", "Solver", "dagitty", "Loss"]
-    columns += ["First call", "dagitty's", "Loss"]
+    columns = ["Graph", "Nodes"]
+    for runs in ("First call", "Best of five", "Warm"):
+        columns += [runs, "dagitty", "Loss"]
     table, watch = Table("Minimal sets on small published graphs", columns), _warmed(watch, quick)
     files = sorted(_PUBLISHED.glob("*_[12]???.txt"))
     if not files:
@@ -101,8 +105,8 @@ def small_graphs(watch: Stopwatch, quick: bool) -> Table:
         solver = listing(watch, ours(graph, EFFECT, True, None))
         peer = contestants.dagitty(graph, 1000, watch)
         require_same(path.stem, in_order(solver), in_order(peer))
-        losses = _against(solver, peer, lead=False)
-        table.add(path.stem, len(graph.nodes), len(solver.answer), *losses)
+        first, early = (_loss(solver.of_first(runs), peer.of_first(runs)) for runs in (1, 5))
+        table.add(path.stem, len(graph.nodes), *first, *early, *_loss(solver, peer))
     return table
 
 
