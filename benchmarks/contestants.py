@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
@@ -23,6 +24,7 @@ from selbias_asp.solver.programs import MODULES
 from .measuring import Stopwatch, Timing
 
 _HERE = Path(__file__).parent
+_WARM_UP_SECONDS = 0.5
 
 
 def floor(graph: sb.SelectionGraph, query: sb.Query, most: int) -> int:
@@ -87,19 +89,28 @@ def dagitty(graph: sb.SelectionGraph, most: int, watch: Stopwatch) -> Timing:
     """dagitty's minimal sets, timed inside node from a loaded graph."""
     if (library := dagitty_library()) is None:
         return Timing(None, remark="skipped: not installed")
-    numbers = (most, watch.repeats, watch.warm_up)
+    return _raced(["node", str(_HERE / "dagitty.js"), str(library)], graph, most, watch)
+
+
+def own_minimal_sets(graph: sb.SelectionGraph, most: int, watch: Stopwatch) -> Timing:
+    """Our minimal sets, timed alike in a new Python."""
+    return _raced([sys.executable, "-m", "benchmarks.minimal_sets"], graph, most, watch)
+
+
+def _raced(program: list[str], graph: sb.SelectionGraph, most: int, watch: Stopwatch) -> Timing:
+    numbers = (most, watch.repeats, _WARM_UP_SECONDS if watch.repeats > 1 else 0)
     try:
-        # Beyond the cap, node gets the time that its start and the repeats take.
+        # Beyond the cap, the process gets the time that its start and the repeats take.
         run = subprocess.run(
-            ["node", str(_HERE / "dagitty.js"), str(library), *map(str, numbers)],
+            [*program, *map(str, numbers)],
             input=sb.to_dagitty(graph),
             capture_output=True,
             encoding="utf-8",
             check=True,
+            cwd=_HERE.parent,
             timeout=watch.cap + 5,
         )
     except subprocess.TimeoutExpired:
         return Timing(None, remark=f"over {watch.cap:g} s")
     report = json.loads(run.stdout)
-    runs, sets = report["runs"], list(map(frozenset, report["sets"]))
-    return Timing(min(runs), sets, runs=runs)
+    return Timing(min(report["runs"]), list(map(frozenset, report["sets"])), runs=report["runs"])

@@ -47,8 +47,6 @@ class Timing:
 class Stopwatch:
     cap: float
     repeats: int
-    warm_up: float = 0.0
-    """A quick job is repeated for at least this many seconds."""
 
     def __call__(self, job: Callable[[], Any], answer: Callable[[], Any] | None = None) -> Timing:
         """The best of a few runs. The job's value is the answer, unless `answer` works one out.
@@ -79,14 +77,12 @@ class Stopwatch:
         seconds = [time.perf_counter() - start]
         peak = _megabytes("VmHWM")
         sender.send("within the cap")
-        while sum(seconds) < (_REPEAT_FOR_SECONDS if len(seconds) < self.repeats else self.warm_up):
+        while len(seconds) < self.repeats and sum(seconds) < _REPEAT_FOR_SECONDS:
             start = time.perf_counter()
-            again = job()
+            job()
             seconds.append(time.perf_counter() - start)
-            del again
         growth = None if before is None or peak is None else peak - before
-        given = answer() if answer else value
-        sender.send(Timing(min(seconds), given, growth, runs=seconds))
+        sender.send(Timing(min(seconds), answer() if answer else value, growth))
 
 
 def _megabytes(field: str) -> float | None:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -40,11 +39,6 @@ def in_order(timing: Timing) -> list[list[str]] | None:
     return None if timing.answer is None else sorted(map(sorted, timing.answer))
 
 
-def _warmed(watch: Stopwatch, quick: bool) -> Stopwatch:
-    """Node compiles what runs often, so both sides repeat a quick job for as long."""
-    return watch if quick else replace(watch, warm_up=0.5)
-
-
 def _lead(solver: Timing, peer: Timing) -> tuple[Timing, Timing, str]:
     return solver, peer, times(peer.seconds, solver.seconds)
 
@@ -59,10 +53,10 @@ def _leads(solver: Timing, peer: Timing) -> tuple[object, ...]:
 
 def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
     columns = ["Graph", "Sets", "Warm", "dagitty", "Lead", "First call", "dagitty", "Lead"]
-    table, watch = Table("Minimal sets of the effect", columns), _warmed(watch, quick)
+    table = Table("Minimal sets of the effect", columns)
     for paths in (4,) if quick else (6, 10, 12, 14):
         graph = workloads.parallel(paths)
-        solver = listing(watch, ours(graph, EFFECT, True, None))
+        solver = contestants.own_minimal_sets(graph, 2 ** (paths + 1), watch)
         peer = contestants.dagitty(graph, 2 ** (paths + 1), watch)
         require_same(f"{paths} parallel paths", in_order(solver), in_order(peer))
         table.add(f"{paths} parallel paths", 2**paths, *_leads(solver, peer))
@@ -72,7 +66,7 @@ def minimal_sets(watch: Stopwatch, quick: bool) -> Table:
     seeded = [(nodes, seed) for nodes in (200, 1000) for seed in range(_SEEDS)]
     for nodes, seed in [(50, 0)] if quick else [(50, 0), *seeded, (10_000, 0)]:
         graph = workloads.sparse(nodes, seed)
-        solver = listing(watch, ours(graph, EFFECT, True, 1000))
+        solver = contestants.own_minimal_sets(graph, 1000, watch)
         peer = contestants.dagitty(graph, 1000, watch)
         found = [timing.answer for timing in (solver, peer) if timing.answer is not None]
         if len(solver.answer) < 1000:
@@ -96,13 +90,13 @@ def small_graphs(watch: Stopwatch, quick: bool) -> Table:
     columns = ["Graph", "Nodes"]
     for runs in ("First call", "Best of five", "Warm"):
         columns += [runs, "dagitty", "Loss"]
-    table, watch = Table("Minimal sets on small published graphs", columns), _warmed(watch, quick)
+    table = Table("Minimal sets on small published graphs", columns)
     files = sorted(_PUBLISHED.glob("*_[12]???.txt"))
     if not files:
         print("  skipped: ../shared/graphs/dagitty_legacy/ is absent")
     for path in files[:1] if quick else files:
         graph = sb.read_graph(path).replace(adjusted=())
-        solver = listing(watch, ours(graph, EFFECT, True, None))
+        solver = contestants.own_minimal_sets(graph, 1000, watch)
         peer = contestants.dagitty(graph, 1000, watch)
         require_same(path.stem, in_order(solver), in_order(peer))
         first, early = (_loss(solver.of_first(runs), peer.of_first(runs)) for runs in (1, 5))
