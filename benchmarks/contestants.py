@@ -16,8 +16,7 @@ from selbias_asp.deadline import Deadline
 from selbias_asp.model.query import resolve
 from selbias_asp.procedures.criteria import Criteria
 from selbias_asp.solver.control import Solver
-from selbias_asp.solver.decoding import names_in
-from selbias_asp.solver.facts import pooled, problem_facts
+from selbias_asp.solver.facts import names_in, pooled, problem_facts
 from selbias_asp.solver.listing import Listing
 from selbias_asp.solver.programs import MODULES
 
@@ -29,7 +28,7 @@ _WARM_UP_SECONDS = 0.5
 
 def floor(graph: sb.SelectionGraph, query: sb.Query, most: int) -> int:
     """clingo grounding the listing's own program and counting its answer sets, undecoded."""
-    solver = Listing.of(graph, query, False, None, None).program().grounded(Deadline())
+    solver = Listing.of(graph, query, False, None, Deadline()).program().grounded(Deadline())
     solver.configure(models=str(most))
     return solver.count()
 

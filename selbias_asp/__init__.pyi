@@ -67,18 +67,16 @@ from .model.results import (
     Verdict as Verdict,
 )
 from .model.witness import Route as Route, Witness as Witness
-from .recovery.api import (
+from .recovery.api import instruments as instruments, recover as recover
+from .recovery.checking import check as check
+from .recovery.emptiness import why_empty as why_empty
+from .recovery.listings import (
     adjustment_sets as adjustment_sets,
     asp_program as asp_program,
-    check as check,
     count_sets as count_sets,
-    instruments as instruments,
-    orderings as orderings,
-    recover as recover,
-    sink_procedure as sink_procedure,
-    why_empty as why_empty,
     witnesses as witnesses,
 )
+from .recovery.orderings import orderings as orderings, sink_procedure as sink_procedure
 from .recovery.premises import ConfoundedError as ConfoundedError
 from .recovery.proofs import certificate as certificate, verify as verify
 from .reports.api import report as report

@@ -39,12 +39,13 @@ def sets(
     """List every valid set. {} is the empty set: no adjustment is needed."""
     from ..recovery.captions import set_caption
     from ..recovery.watching import Watch
+    from ..solver.listing import Listing
     from .set_lines import NO_COMPANION, accompanied_line, bare_line, witness_line
 
     graph, query = request.graph(), request.query()
     options: dict[str, Any] = {"constraints": constraints, "timeout": request.timeout}
     watch = Watch("Looking for a set", request.timeout)
-    listing = watch.listing(graph, query, minimal, constraints)
+    listing = Listing.of(graph, query, minimal, constraints, watch)
     caption = set_caption(listing, watch, "pair" if pairs else None)
     if count:
         if pairs or witnesses or verify or request.limit is not None:

@@ -101,7 +101,7 @@ def cheapest(
     (['Z1', 'Z3'], 1.25)
     """
     with Watch("Looking for the cheapest plan", timeout).waiting() as watch:
-        sets = watch.listing(graph, query, False, constraints)
+        sets = Listing.of(graph, query, False, constraints, watch)
         prices = Prices.of(sets.problem, costs, population_costs)
         plan = next(_plans(sets, prices, only_the_best=True), None)
         plan = plan or Plan(None, None, True, empty_reason(sets, *plan_modules(sets)))
@@ -129,7 +129,7 @@ def cheapest_plans(
     ['Z2', 'Z3']
     """
     watch = Watch("Looking for the next plan", timeout)
-    sets = watch.listing(graph, query, False, constraints)
+    sets = Listing.of(graph, query, False, constraints, watch)
     prices = Prices.of(sets.problem, costs, population_costs)
     caption = set_caption(sets, watch, "plan", str, plan_modules(sets))
     return LazyList(watch.each(_plans(sets, prices, only_the_best=False)), caption)

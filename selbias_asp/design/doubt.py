@@ -8,11 +8,12 @@ from typing import Any
 from ..errors import QueryError
 from ..model.graph import SelectionGraph
 from ..model.query import Query
-from ..recovery.api import check
+from ..recovery.checking import check
 from ..recovery.notes import set_notes
 from ..recovery.watching import Watch
 from ..solver.control import Solver
 from ..solver.facts import pooled
+from ..solver.listing import Listing
 from ..solver.packing import REPORT_COSTS, labelled_batches
 from ..text.lazy_list import Caption, LazyList
 from ..text.messages import Note
@@ -60,7 +61,7 @@ def fragile(
     ['S ↔ X', 'S ↔ Y', 'X → S']
     """
     watch = Watch("Looking for a threat", timeout)
-    sets = watch.listing(graph, query, False, None)
+    sets = Listing.of(graph, query, False, None, watch)
     answer = check(graph, query, members, timeout=timeout)
     if not answer.valid:
         raise QueryError(f"{braced(answer.set)} is not valid to begin with. {answer.reason}")

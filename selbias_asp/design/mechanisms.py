@@ -12,8 +12,7 @@ from ..recovery.cross_check import disagree
 from ..recovery.notes import routes_not_tried
 from ..recovery.verdicts import Judge
 from ..recovery.watching import Watch
-from ..solver.decoding import names_in
-from ..solver.facts import node_facts, problem_facts, target_facts
+from ..solver.facts import names_in, node_facts, problem_facts, target_facts
 from ..solver.programs import Program
 from ..text.lazy_list import Caption, LazyList
 from ..text.messages import Note, spelt

@@ -8,7 +8,7 @@ from ..model.query import Query, Target
 from ..recovery.emptiness import empty_reason
 from ..recovery.notes import set_notes
 from ..recovery.watching import Watch
-from ..solver.decoding import names_in
+from ..solver.facts import names_in
 from ..solver.listing import Listing
 from ..solver.programs import Program
 from ..text.messages import Note
@@ -72,7 +72,7 @@ def roles(
     ['Z3']
     """
     with Watch("Finding the roles", timeout).waiting() as watch:
-        return _roles(watch.listing(graph, query, minimal, constraints))
+        return _roles(Listing.of(graph, query, minimal, constraints, watch))
 
 
 def _roles(sets: Listing) -> Roles:

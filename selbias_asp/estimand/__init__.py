@@ -4,8 +4,6 @@ from .equation import Estimand
 from .tree import (
     ONE,
     Expression,
-    Nodes,
-    NodeSet,
     OddsRatioOf,
     Probability,
     Product,
@@ -18,8 +16,6 @@ __all__ = [
     "ONE",
     "Estimand",
     "Expression",
-    "NodeSet",
-    "Nodes",
     "OddsRatioOf",
     "Probability",
     "Product",

@@ -6,11 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..text.names import joined
+from ..text.names import Nodes, NodeSet, joined
 from .tree import (
     Expression,
-    Nodes,
-    NodeSet,
     OddsRatioOf,
     Probability,
     Product,

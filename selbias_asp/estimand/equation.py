@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..text.names import Nodes
 from ..text.outline import Formula, Outline
 from ..text.renderer import Printable
 from .abbreviation import abbreviated, long_sets
 from .folding import LINE, breakable, folded, width
 from .notation import LATEX, TEXT, Notation
-from .tree import Expression, Nodes
+from .tree import Expression
 
 _LONGEST_IN_FULL = 84
 """In characters: what fits beside its label on a line of a report."""

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import permutations
 from typing import Any, Protocol
 
-from .tree import Expression, NodeSet, Probability, Ratio, Source, summed
+from ..text.names import NodeSet
+from .tree import Expression, Probability, Ratio, Source, summed
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-Nodes = tuple[str, ...]
-NodeSet = frozenset[str]
+from ..text.names import NodeSet
 
 
 class Source(StrEnum):

@@ -5,7 +5,8 @@ Its sets may hold latent nodes and the graph's `hidden_causes`.
 
 from dataclasses import dataclass
 
-from ..estimand import NodeSet, Source
+from ..estimand import Source
+from ..text.names import NodeSet
 from .query import Problem
 
 

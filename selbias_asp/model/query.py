@@ -6,9 +6,8 @@ from itertools import combinations
 from typing import Any, ClassVar, Self
 
 from ..errors import QueryError
-from ..estimand import Nodes
 from ..text.messages import option
-from ..text.names import Names, as_names, listed, require_known, shown
+from ..text.names import Names, Nodes, as_names, listed, require_known, shown
 from ..text.plain import plain
 from .graph import SelectionGraph
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..estimand import NodeSet, Source
+from ..estimand import Source
 from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem, Target
+from ..text.names import NodeSet
 from .districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
 # Choosing a split visits every node once for each variable of the table.

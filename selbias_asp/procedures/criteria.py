@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from ..estimand import NodeSet
 from ..model.query import Problem, Target
+from ..text.names import NodeSet
 from .collapsing import first_uncollapsible, forward_procedure
 from .dag import Dag
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..estimand import NodeSet
 from ..model.derivation import Derivation, Factorisation, Isolation
 from ..text.messages import Note
-from ..text.names import braced
+from ..text.names import NodeSet, braced
 from .c_factors import restatements
 from .criteria import Criteria
 from .districts import NOTHING, SAMPLE, TABLE, FactorGraph

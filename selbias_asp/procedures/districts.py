@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from ..estimand import NodeSet, Source
+from ..estimand import Source
 from ..model.query import Problem
+from ..text.names import NodeSet
 from .dag import Dag, distances
 
 NOTHING: NodeSet = frozenset()

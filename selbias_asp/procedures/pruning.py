@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ..deadline import Deadline
-from ..estimand import NodeSet
 from ..model.derivation import Derivation
 from ..model.query import Problem
+from ..text.names import NodeSet
 from .c_factors import derive
 from .dag import Dag, distances
 from .districts import FactorGraph

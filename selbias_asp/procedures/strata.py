@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Set
 
 from ..deadline import Deadline
-from ..estimand import NodeSet
+from ..text.names import NodeSet
 from .collapsing import forward_procedure
 from .criteria import Criteria
 

@@ -22,7 +22,21 @@ from .notes import set_notes
 _QUESTIONS_KEPT = 4
 
 
-def check_set(graph: SelectionGraph, query: Query, members: Names, deadline: Deadline) -> Check:
+def check(
+    graph: SelectionGraph, query: Query, members: Names, *, timeout: float | None = None
+) -> Check:
+    """Whether one set is valid, with its formula or what goes wrong. Always cross-checked.
+
+    Further calls with the same graph object and query reuse the ground rules. They work out
+    `reason`, `witness` and `open_paths` when one is first read, which `timeout` does not cover.
+
+    Raises `QueryError` if the query or a member does not fit the graph.
+
+    >>> import selbias_asp as sb
+    >>> print(sb.check(sb.example("pearl_fig1"), sb.Effect(), {"Z3"}).open_paths[0])
+    X ← W1 ← Z1 → Z3 ← Z2 → W2 → Y
+    """
+    deadline = Deadline(timeout)
     require_question(graph, query)
     return _checker(_Same(id(graph), graph), query).check(members, deadline)
 

@@ -2,12 +2,42 @@
 
 from dataclasses import replace
 
-from ..model.query import Problem, Target
+from ..model.constraints import Constraints
+from ..model.graph import SelectionGraph
+from ..model.query import Problem, Query, Target
 from ..procedures.criteria import Criteria
 from ..solver.conflicts import smallest_conflict
 from ..solver.listing import Listing
 from ..text.messages import Note
 from .explanation import why_no_set
+from .watching import Watch
+
+
+def why_empty(
+    graph: SelectionGraph,
+    query: Query,
+    *,
+    constraints: Constraints | None = None,
+    timeout: float | None = None,
+) -> Note | None:
+    """Why there is no valid set, or None if there is one.
+
+    If the constraints are to blame, this names a smallest group of them that empties the list.
+    The answer is a `str` with a `kind` and `fields`: for "conflict", `constraints` is that group.
+
+    Raises `QueryError` if the query does not fit the graph.
+
+    >>> import selbias_asp as sb
+    >>> few = sb.Constraints(max_size=1)
+    >>> why = sb.why_empty(sb.example("pearl_fig1"), sb.Effect(), constraints=few)
+    >>> print(why)
+    Valid sets exist, but none meets this: at most 1 variable.
+    >>> why.kind, [(each.kind, each.size) for each in why.fields["constraints"]]
+    ('conflict', [('largest', 1)])
+    """
+    with Watch("Looking for the reason", timeout).waiting() as watch:
+        sets = Listing.of(graph, query, False, constraints, watch)
+        return empty_reason(sets) if sets.is_empty() else None
 
 
 def empty_reason(sets: Listing, *more_files: str) -> Note:

@@ -10,7 +10,8 @@ from ..model.query import Query
 from ..text.outline import Outline, Table
 from ..text.plain import PlainValue
 from ..text.renderer import Printable
-from .api import recover, sink_procedure
+from .api import recover
+from .orderings import sink_procedure
 
 _RUNS = 5
 

@@ -4,16 +4,11 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ..deadline import Deadline
-from ..model.constraints import Constraints
-from ..model.graph import SelectionGraph
-from ..model.query import Query
 from ..progress import progress_bar
-from ..solver.listing import Listing
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -43,12 +38,6 @@ class Watch(Deadline):
             # No total is known, and the steps differ too much in size for a rate.
             self._bar.bar_format, self._bar.miniters = "{desc}: {elapsed}", 1
             self._bar.dynamic_miniters = False
-
-    def listing(
-        self, graph: SelectionGraph, query: Query, minimal: bool, constraints: Constraints | None
-    ) -> Listing:
-        """A listing under this deadline."""
-        return replace(Listing.of(graph, query, minimal, constraints, None), deadline=self)
 
     @contextmanager
     def waiting(self) -> Iterator[Self]:

@@ -10,7 +10,9 @@ from ..extras import require
 from ..model.graph import SelectionGraph
 from ..model.query import QUERIES, Effect, Query, resolve
 from ..model.results import Result, Verdict
-from ..recovery.api import recover, why_empty, witnesses
+from ..recovery.api import recover
+from ..recovery.emptiness import why_empty
+from ..recovery.listings import witnesses
 from ..recovery.notes import set_notes
 from ..recovery.proofs import certificate
 from ..text.messages import option

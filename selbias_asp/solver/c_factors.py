@@ -6,10 +6,11 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ..deadline import Deadline
-from ..estimand import NodeSet, Source
+from ..estimand import Source
 from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem
 from ..model.witness import Route
+from ..text.names import NodeSet
 from .binding import Atom
 from .facts import pooled, problem_facts, target_facts
 from .programs import Program

@@ -1,20 +1,15 @@
 """Answer sets as witnesses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from ..model import witness
 from ..model.query import Problem, Target
 from ..model.witness import LISTED_ROUTE, Route, Stage, Step, Witness
 from .binding import Atom
+from .facts import names_in
 
 WITNESS_OUTPUTS = (("chosen", 1), ("in_z", 1), ("in_t", 1), ("step", 4))
-
-
-def names_in(atoms: Iterable[Atom], predicate: str, problem: Problem) -> tuple[str, ...]:
-    """The sorted names of the nodes for which a unary predicate holds."""
-    name = problem.graph.topological_order
-    return tuple(sorted(name[atom[1]] for atom in atoms if atom[0] == predicate))
 
 
 def _ordered(problem: Problem, atoms: frozenset[Atom]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from ..model.constraints import Constraint
 from ..model.decisions import decision_orders, schedule_of
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Target
+from .binding import Atom
 from .shrinking import ShrunkGraph
 
 _TERMS_PER_LINE = 16
@@ -115,3 +116,9 @@ def rival_facts(
 def _constraint_facts(index: int, item: Constraint, number: Mapping[str, int]) -> str:
     values = [item.size] if item.kind == "largest" else [number[name] for name in item.names]
     return pooled("constraint", [index]) + pooled(item.kind, (f"{index},{v}" for v in values))
+
+
+def names_in(atoms: Iterable[Atom], predicate: str, problem: Problem) -> tuple[str, ...]:
+    """The sorted names of the nodes for which a unary predicate holds."""
+    name = problem.graph.topological_order
+    return tuple(sorted(name[atom[1]] for atom in atoms if atom[0] == predicate))

@@ -3,22 +3,24 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from ..deadline import Deadline
 from ..errors import QueryError
 from ..model.constraints import Constraint, Constraints, itemise
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
-from ..model.witness import Witness
 from .binding import Atom
 from .control import Solver
-from .decoding import WITNESS_OUTPUTS, decode_witness
 from .enumeration import Enumeration
 from .facts import node_facts, pooled, problem_facts, rival_facts, target_name
 from .packing import REPORT_COSTS, Label
 from .pinning import answers_with
 from .programs import Program
 from .shrinking import ShrunkGraph, shrink
+
+if TYPE_CHECKING:
+    from ..model.witness import Witness
 
 LARGEST_ORDERING_PROBLEM = 500_000
 # From here on, a listing of all sets starts with those of nearby nodes, which ground sooner.
@@ -50,10 +52,10 @@ class Listing:
         query: Query,
         minimal: bool,
         constraints: Constraints | None,
-        timeout: float | None,
+        deadline: Deadline,
     ) -> "Listing":
         problem = resolve(graph, query)
-        return cls(problem, itemise(problem, constraints), minimal, Deadline(timeout))
+        return cls(problem, itemise(problem, constraints), minimal, deadline)
 
     def program(self, *modules: str, shrunk: ShrunkGraph | None = None) -> Program:
         return self._unaided(*modules, shrunk=shrunk).with_facts(self._bottleneck_facts())
@@ -122,8 +124,10 @@ class Listing:
         found = self._enumeration(program, [("chosen", 1)], label)
         return replace(found, alternatives=shrunk.alternatives)
 
-    def witnesses(self, all_pairs: bool = False) -> Iterator[Witness]:
+    def witnesses(self, all_pairs: bool = False) -> Iterator["Witness"]:
         """A witness for each set: with a minimal companion, or with each valid one in turn."""
+        from .decoding import WITNESS_OUTPUTS, decode_witness
+
         for atoms in self._accompanied(WITNESS_OUTPUTS, tuple, all_pairs):
             self.deadline.check()
             yield decode_witness(self.problem, atoms)
@@ -137,8 +141,10 @@ class Listing:
 
         return self._accompanied([("chosen", 1), ("beside", 1)], label, all_pairs)
 
-    def witness_of(self, members: Collection[str]) -> Witness | None:
+    def witness_of(self, members: Collection[str]) -> "Witness | None":
         """The witness for one set, or None if it is not valid."""
+        from .decoding import decode_witness
+
         program = self.fixed(members, "witness")
         atoms = program.grounded(self.deadline).first()
         return None if atoms is None else decode_witness(self.problem, atoms)

@@ -3,8 +3,7 @@
 from ..deadline import Deadline
 from ..model.premises import Narrowing, Premises
 from ..model.query import Problem
-from .decoding import names_in
-from .facts import problem_facts
+from .facts import names_in, problem_facts
 from .programs import Program
 
 

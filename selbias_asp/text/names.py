@@ -8,6 +8,8 @@ from ..errors import InputError, QueryError
 
 Names = str | Iterable[str]
 """One name, or any collection of names."""
+Nodes = tuple[str, ...]
+NodeSet = frozenset[str]
 
 
 def as_names(names: Names | None) -> tuple[str, ...]:

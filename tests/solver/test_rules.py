@@ -8,7 +8,7 @@ from oracles.definitions import Literal, minimal
 import selbias_asp as sb
 from selbias_asp.deadline import Deadline
 from selbias_asp.model.query import resolve
-from selbias_asp.solver.decoding import names_in
+from selbias_asp.solver.facts import names_in
 from selbias_asp.solver.listing import Listing
 from selbias_asp.solver.recovery import find_witness, impossibility_proofs
 
@@ -90,7 +90,7 @@ def test_a_set_may_need_an_ancestor_of_only_the_given_or_required_covariates():
     assert list(sb.adjustment_sets(effect, sb.Effect(given=["M", "N"]), True)) == [{"P"}]
     effect = effect.replace(adjusted=["M", "N"])
     assert list(sb.adjustment_sets(effect, sb.Effect(), True)) == [{"M", "N", "P"}]
-    assert Listing.of(effect, sb.Effect(), False, None, None).witness_of(["P"]) is None
+    assert Listing.of(effect, sb.Effect(), False, None, Deadline()).witness_of(["P"]) is None
     for edges, kind, route in (
         (f"X -> Y {bridge} S", sb.Conditional, sb.Route.CONDITIONING),
         (f"X -> Y -> S  X {bridge} S", sb.OddsRatio, sb.Route.COLLAPSING),
@@ -140,7 +140,7 @@ def test_an_odds_ratio_pays_for_no_table():
 @pytest.mark.parametrize("kind", [sb.Conditional, sb.Effect])
 def test_the_plans_are_the_sets_with_each_minimal_companion(kind):
     graph = study("X -> Y <- A <- B -> S  D -> Y  E -> S")
-    sets = Listing.of(graph, kind(), False, None, None)
+    sets = Listing.of(graph, kind(), False, None, Deadline())
     found = {
         tuple(frozenset(names_in(atoms, part, sets.problem)) for part in ("chosen", "companion"))
         for atoms in sets.program("plans", "pairs").grounded(Deadline()).answers()

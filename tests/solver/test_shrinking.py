@@ -8,6 +8,7 @@ import pytest
 from oracles.definitions import KINDS, Literal, minimal, random_problem, seeds
 
 import selbias_asp as sb
+from selbias_asp.deadline import Deadline
 from selbias_asp.solver.listing import Listing
 
 
@@ -49,7 +50,7 @@ def test_shrinking_changes_no_list_under_constraints(kind):
     for seed in seeds(50):
         graph, query = stretched(seed, kind, (5, 9), 10)
         rng = random.Random(seed)
-        free = sorted(Listing.of(graph, query, True, None, None).problem.covariates)
+        free = sorted(Listing.of(graph, query, True, None, Deadline()).problem.covariates)
         some = rng.sample(free, min(len(free), 5))
         constraints = sb.Constraints(
             include=some[: rng.choice([0, 0, 1])],
@@ -57,7 +58,7 @@ def test_shrinking_changes_no_list_under_constraints(kind):
             at_most_one=[some[2:]] if len(some) == 5 and rng.random() < 0.3 else [],
             max_size=rng.choice([None, None, 2]),
         )
-        listing = Listing.of(graph, query, True, constraints, None)
+        listing = Listing.of(graph, query, True, constraints, Deadline())
         shrunk = listing.sets()
         whole = replace(shrunk, program=listing.program(), alternatives={})
         expected = sorted(map(sorted, whole))

@@ -7,7 +7,7 @@ from ...model.query import Target, resolve
 from ...model.witness import ConditioningWitness, ReweightingWitness, Witness
 from ...procedures.criteria import Criteria
 from ...procedures.verification import claim_faults
-from ...recovery import api
+from ...recovery.checking import check
 from ...text.names import listed, nearest, shown
 from ..analysis import Analysis
 from ..comparison import WeightPlan
@@ -77,7 +77,7 @@ def _justified(analysis: Analysis, usual: WeightPlan, plan: WeightPlan) -> Witne
             name = shown(min(lacking))
             raise QueryError(f"The treatment formula lacks {name}, which is marked adjusted.")
         query = formula.query.replace(external=matched)
-        adjusted = api.check(graph, query, strata, timeout=deadline.remaining()).witness
+        adjusted = check(graph, query, strata, timeout=deadline.remaining()).witness
         if adjusted and set(adjusted.external) == matched:
             return adjusted
     question = found.target, found.exposure, found.outcome, found.given, found.selected

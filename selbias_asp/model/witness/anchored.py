@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...estimand import Estimand, Nodes
+from ...estimand import Estimand
 from ...estimand.tree import Expression, Probability, Ratio, Source, summed
-from ...text.names import listed
+from ...text.names import Nodes, listed
 from .base import AssociationWitness, Independence, Route, without
 
 

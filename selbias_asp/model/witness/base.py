@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
-from ...estimand import Estimand, Nodes
+from ...estimand import Estimand
 from ...estimand.tree import Expression, OddsRatioOf, Probability, Source, summed
 from ...text.messages import Note
-from ...text.names import braced, joined, listed
+from ...text.names import Nodes, braced, joined, listed
 from ...text.outline import Formula, Outline, Rows, Section
 from ...text.plain import PlainValue, picked
 from ...text.renderer import Printable

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...estimand import Nodes
 from ...estimand.tree import Expression, Probability, Source
 from ...text.messages import spelt
-from ...text.names import braced, listed
+from ...text.names import Nodes, braced, listed
 from ..query import Target
 from .base import AssociationWitness, Independence, Route, Step, without
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...estimand import ONE, Estimand, Expression, Nodes, OddsRatioOf
+from ...estimand import ONE, Estimand, Expression, OddsRatioOf
 from ...estimand.tree import free_names
 from ...text.messages import Note, spelt
-from ...text.names import listed
+from ...text.names import Nodes, listed
 from ..query import Target
 from .base import Independence, Route, Witness, sought
 

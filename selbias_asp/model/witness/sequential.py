@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...estimand import Nodes
 from ...estimand.tree import Expression, Probability, Source, summed
-from ...text.names import joined, listed
+from ...text.names import Nodes, joined, listed
 from ...text.plain import PlainValue
 from .base import Independence, Route, Witness, without
 

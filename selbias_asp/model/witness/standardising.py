@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...estimand import Nodes
 from ...estimand.tree import Expression, Probability, Source, summed
-from ...text.names import braced, listed
+from ...text.names import Nodes, braced, listed
 from ..query import Target
 from .base import AssociationWitness, Independence, Route, Witness, without
 

@@ -1,9 +1,10 @@
 """From a derivation to its formula. A probability of the table's source is the population's."""
 
-from ...estimand import NodeSet, Source
+from ...estimand import Source
 from ...estimand.simplify import UNITY, Powers, Simplifier, involving, multiplied, names_of
 from ...model.derivation import Derivation, Factorisation, Isolation
 from ...procedures.districts import NOTHING, SAMPLE, TABLE, FactorGraph
+from ...text.names import NodeSet
 
 Kernel = dict[str, Powers]
 """A c-factor, as each node's distribution given those before it."""

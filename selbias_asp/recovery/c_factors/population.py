@@ -1,8 +1,9 @@
 """Population probabilities, written out in those of the sample and of the table."""
 
-from ...estimand import NodeSet, Source
+from ...estimand import Source
 from ...estimand.simplify import Chance, Powers, Simplifier, alone, chances_in, multiplied
 from ...procedures.districts import NOTHING, SAMPLE, TABLE, FactorGraph
+from ...text.names import NodeSet
 
 POPULATION = Source.TARGET
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...estimand import NodeSet, Probability, Source
+from ...estimand import Probability, Source
 from ...estimand.notation import TEXT
 from ...model.derivation import Derivation, Factorisation, Isolation
 from ...model.witness import sought
 from ...procedures.districts import FactorGraph
 from ...text.messages import Note
-from ...text.names import listed
+from ...text.names import NodeSet, listed
 
 _NAMES_SHOWN = 6
 

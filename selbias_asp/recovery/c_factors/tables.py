@@ -5,11 +5,11 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from ...deadline import Deadline
-from ...estimand import Nodes
 from ...model.derivation import Derivation
 from ...model.query import Problem
 from ...procedures.c_factors import derivations, has_formula
 from ...procedures.districts import FactorGraph
+from ...text.names import Nodes
 from .search import last_word, pruner, searched
 
 # Trying smaller tables one by one stops after this many visits to nodes.
