@@ -19,7 +19,8 @@ from .worker import Worker
 # Most parts are listed within this time, and then no diagram is begun.
 _HEAD_START_SECONDS = 0.01
 _TURN_SECONDS = 0.02
-_DIAGRAM_SECONDS_PER_LISTING_SECOND = 4
+# Most diagrams are done within a second. One that is not may well outgrow its limit.
+_LISTING_SHARE_AT_FIRST, _LISTING_SHARE_LATER, _FIRST_SECONDS = 0.05, 0.5, 1.0
 # Loading the progress bar takes longer than most counts.
 _SECONDS_WITHOUT_A_BAR = 0.5
 
@@ -51,7 +52,9 @@ def count_part(part: Part, weights: Sequence[int], solver: Solver) -> int:
                 try:
                     if (whole := next(turns)) is not None:
                         return whole
-                    credit += (time.perf_counter() - start) / _DIAGRAM_SECONDS_PER_LISTING_SECOND
+                    is_early = start - began < _FIRST_SECONDS
+                    share = _LISTING_SHARE_AT_FIRST if is_early else _LISTING_SHARE_LATER
+                    credit += (time.perf_counter() - start) * share
                 except StopIteration:
                     credit = math.inf
             if start - began > _SECONDS_WITHOUT_A_BAR:
