@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from . import contestants, data_workloads, workloads
 from .measuring import Stopwatch, Timing, require_same
 from .tables import Table, times
 
-_COMMAND = [sys.executable, "-c", "from selbias_asp.cli import main; main()"]
+_COMMAND = [sys.executable, "-c", "from selbias_asp.__main__ import run; run()"]
 # People, levels of the instrument, and levels of each of the exposure and the outcome.
 _ALGEBRA = ((20_000, 12, 3), (20_000, 8, 4), (20_000, 20, 4), (100_000, 25, 5), (200_000, 36, 6))
 
@@ -81,19 +82,23 @@ def readers(watch: Stopwatch, quick: bool) -> Table:
     return table
 
 
-def _process(command: list[str], folder: Path, text: str, repeats: int) -> Timing:
-    """A whole process, with its modules compiled as those of an installed package are."""
+def _processes(
+    jobs: dict[str, tuple[list[str], str]], folder: Path, repeats: int
+) -> dict[str, Timing]:
+    """Whole processes, each given a text. They take turns, so that any load falls on all alike.
+
+    A first round compiles the modules, as installing a package does.
+    """
     import resource
 
     settings = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
-    seconds = []
-    for _ in range(repeats):
+    seconds: dict[str, list[float]] = {name: [] for name in jobs}
+    answers = {}
+    for _, (name, (command, text)) in product(range(repeats + 1), jobs.items()):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run = subprocess.run(
-            command, input=text, env=settings, capture_output=True, encoding="utf-8", check=True
-        )
-        seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return Timing(min(seconds), run.stdout)
+        answers[name] = subprocess.check_output(command, input=text, env=settings, encoding="utf-8")
+        seconds[name].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return {name: Timing(min(seconds[name]), answers[name]) for name in jobs}
 
 
 def start_up(watch: Stopwatch, quick: bool) -> Table:
@@ -103,40 +108,45 @@ def start_up(watch: Stopwatch, quick: bool) -> Table:
         return table
     graph = sb.to_dagitty(workloads.real("sebastiani", select=False))
     study, people = data_workloads.cohort(1000, 2, continuous=False)
+    node, sets = "node: dagitty's minimal sets", "`selbias sets --minimal`"
+    effect, commands = ["-", "--target", "effect"], {}
+    if library := contestants.dagitty_library():
+        runner = Path(__file__).with_name("dagitty.js")
+        commands[node] = ["node", str(runner), str(library), "1000", "1", "0"]
+    else:
+        table.add(node, Timing(None, remark="skipped: not installed"), "")
+    commands |= {
+        sets: [*_COMMAND, "sets", *effect, "--minimal"],
+        "`selbias recover --target effect`": [*_COMMAND, "recover", *effect],
+        "`selbias recover`, all four targets": [*_COMMAND, "recover", "-"],
+        "`selbias check`": [*_COMMAND, "check", *effect, "--set", "ANXA2.8", "--set", "EDN1.9"],
+        "`selbias cheapest`": [*_COMMAND, "cheapest", *effect],
+        "`selbias roles`": [*_COMMAND, "roles", *effect],
+        "`selbias --help`": [*_COMMAND, "--help"],
+        "Python, importing click, clingo and charset-normalizer": _importing(
+            "click, clingo, charset_normalizer"
+        ),
+    }
+    jobs = {name: (command, graph) for name, command in commands.items()}
     with tempfile.TemporaryDirectory() as name:
-        folder, effect = Path(name), ["--target", "effect"]
-        people.to_csv(data := folder / "people.csv", index=False)
-
-        def timed(command: list[str], text: str = graph) -> Timing:
-            return _process(command, folder, text, 1 if quick else 2 * watch.repeats)
-
-        peer = Timing(None, remark="skipped: not installed")
-        if library := contestants.dagitty_library():
-            runner = Path(__file__).with_name("dagitty.js")
-            peer = timed(["node", str(runner), str(library), "1000", "1", "0"])
-        sets = timed([*_COMMAND, "sets", "-", *effect, "--minimal"])
-        if library:
-            theirs = {f"{{{', '.join(sorted(each))}}}" for each in json.loads(peer.answer)["sets"]}
-            ours = {line for line in sets.answer.splitlines() if line.startswith("{")}
-            require_same("the minimal sets", ours, theirs)
-        estimate = [*_COMMAND, "estimate", "-", str(data), *effect, "--selection", "S == 1"]
-        for process, timing in {
-            "node: dagitty's minimal sets": peer,
-            "`selbias sets --minimal`": sets,
-            "`selbias recover --target effect`": timed([*_COMMAND, "recover", "-", *effect]),
-            "`selbias recover`, all four targets": timed([*_COMMAND, "recover", "-"]),
-            "Python, importing click and clingo": timed(_importing("click, clingo")),
-            "`selbias estimate`, 1,000 rows": timed(estimate, sb.to_dagitty(study)),
-            "Python, importing pandas and scipy": timed(
-                _importing("pandas, scipy.sparse, scipy.special")
-            ),
-        }.items():
-            table.add(process, timing, times(timing.seconds, peer.seconds))
+        people.to_csv(data := Path(name, "people.csv"), index=False)
+        estimate = [*_COMMAND, "estimate", *effect, str(data), "--selection", "S == 1"]
+        libraries = _importing("pandas, scipy.sparse, scipy.special")
+        jobs["`selbias estimate`, 1,000 rows"] = estimate, sb.to_dagitty(study)
+        jobs["Python, importing pandas and scipy"] = libraries, ""
+        timings = _processes(jobs, Path(name), 1 if quick else 2 * watch.repeats)
+    if peer := timings.get(node):
+        theirs = {f"{{{', '.join(sorted(each))}}}" for each in json.loads(peer.answer)["sets"]}
+        ours = {line for line in timings[sets].answer.splitlines() if line.startswith("{")}
+        require_same("the minimal sets", ours, theirs)
+    for process, timing in timings.items():
+        table.add(process, timing, times(timing.seconds, peer.seconds if peer else None))
     return table
 
 
 def _importing(modules: str) -> list[str]:
-    return [sys.executable, "-c", f"import {modules}"]
+    """As the command does, it neither looks for garbage nor frees its objects at the end."""
+    return [sys.executable, "-c", f"import gc, os; gc.disable(); import {modules}; os._exit(0)"]
 
 
 def algebra(watch: Stopwatch, quick: bool) -> Table:
