@@ -18,16 +18,18 @@ OR(Y, X) = OR*(Y, X | W)
 """
 
 import ast
+import os
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from .extras import lacking
 
+with open(os.path.join(os.path.dirname(__file__), "__init__.pyi"), "rb") as _stub:
+    _LINES = ast.parse(_stub.read()).body
 # Each name loads on first use, so that importing the package loads no solver and no extra.
 _HOMES = {
     alias.name: f".{line.module}"
-    for line in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
+    for line in _LINES
     if isinstance(line, ast.ImportFrom)
     for alias in line.names
 }

@@ -1,7 +1,5 @@
 """The `selbias` command. It runs a verb, and turns each failure into its exit status."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -22,9 +20,6 @@ _STATUS: dict[type[SelbiasError], Exit] = {
 
 
 def main() -> None:
-    # Most objects here are modules' own and last to the end, so garbage is seldom looked for.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,7 +1,6 @@
 """The verbs that help to design a study."""
 
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -73,7 +72,7 @@ def cheapest(
     return status if plan.proven else Exit.OUT_OF_TIME
 
 
-def _amounts(pairs: tuple[str, ...]) -> dict[str, Fraction]:
+def _amounts(pairs: tuple[str, ...]) -> dict[str, Any]:
     from ..design.costs import as_cost
 
     amounts = assignments(pairs, "cost", "Write a cost as NAME=COST, such as age=2.5")

@@ -1,6 +1,5 @@
 """The arguments and options that the verbs share."""
 
-import csv
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import partial, wraps
@@ -113,6 +112,8 @@ def limit_options(verb: Verb) -> Verb:
 
 def _group_option(flag: str, text: str) -> Callable[[Verb], Verb]:
     def names(value: str) -> list[str]:
+        import csv
+
         return next(csv.reader([value], skipinitialspace=True), [])
 
     return click.option(flag, multiple=True, metavar="A,B", type=names, help=text)

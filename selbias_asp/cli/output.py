@@ -1,15 +1,14 @@
 """What a verb gives back: an answer as text or JSON, and an exit status."""
 
-import json
+from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 
 import click
 
 from ..text.outline import Outline
 from ..text.plain import plain
 from ..text.renderer import Printable, as_text
-
-json_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 class Exit(IntEnum):
@@ -21,6 +20,17 @@ class Exit(IntEnum):
     FAILED = 5
     INTERRUPTED = 130
     CLOSED_PIPE = 141
+
+
+def json_line(value: object) -> str:
+    return _json_encoder()(value)
+
+
+@cache
+def _json_encoder() -> Callable[[object], str]:
+    import json
+
+    return json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def echo(as_json: bool, value: object, outline: Outline) -> None:

@@ -6,7 +6,6 @@ import selbias_asp as sb
 
 from ..deadline import Deadline
 from ..errors import NotAProofError
-from ..model.proof_results import CheckedProof, ProofSearch
 from ..model.query import resolve
 from .options import force_option, json_option, shared_options
 from .output import Exit, echo, echo_answer, echo_refusal, json_line
@@ -23,6 +22,7 @@ def prove(request: Request, output: str | None) -> int:
     They prove that no formula recovers the target from the sample, with the table of --external
     if there is one. Without --target, try all four. The exit status is 0 if any are found.
     """
+    from ..model.proof_results import ProofSearch
     from ..recovery.proofs import proved
 
     path = None if output == "-" else output
@@ -51,6 +51,8 @@ def verify(file: str, as_json: bool) -> int:
     FILE is from `selbias prove -o`, or - for standard input. The exit status is 0 for a proof, 1
     if the models do not show what is claimed, and 2 if the file is malformed or too large.
     """
+    from ..model.proof_results import CheckedProof
+
     try:
         return echo_answer(as_json, CheckedProof(sb.verify(file_or_input(file))))
     except NotAProofError as fault:

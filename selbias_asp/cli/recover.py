@@ -6,7 +6,6 @@ import selbias_asp as sb
 
 from ..deadline import Deadline
 from ..model.query import Target, resolve
-from ..model.results import Verdict
 from ..text.messages import WithNotes
 from .options import names_option, shared_options
 from .output import Exit, echo, echo_answer
@@ -30,7 +29,7 @@ def recover(request: Request, latex: bool, no_cross_check: bool, no_certify: boo
     found = overview(request.graph(), queries, Deadline(request.timeout), **options)
     results = found.results
     echo(request.as_json, results[0] if request.target else results, found.outline(latex))
-    if any(result.verdict is Verdict.OUT_OF_TIME for result in results):
+    if any(result.verdict is sb.Verdict.OUT_OF_TIME for result in results):
         return Exit.OUT_OF_TIME
     return Exit.YES if any(results) else Exit.NO
 

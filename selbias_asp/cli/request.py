@@ -13,7 +13,7 @@ from ..model.graph import SelectionGraph
 from ..model.query import QUERIES, Query, Target, resolve
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     """`given` and `external` are empty after their --no- option, and None if nothing was said."""
 

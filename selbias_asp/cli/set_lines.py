@@ -6,14 +6,16 @@ Building a witness for each line, or quoting each name anew, costs far more than
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.query import Target
-from ..model.witness import ConditioningWitness, Witness
 from ..solver.listing import Coded, Listing
 from ..text.names import shown
 from ..text.plain import picked
 from .output import json_line
+
+if TYPE_CHECKING:
+    from ..model.witness import Witness
 
 NO_COMPANION: dict[Target, dict[str, Any]] = {
     Target.ODDS_RATIO: {},
@@ -23,7 +25,7 @@ NO_COMPANION: dict[Target, dict[str, Any]] = {
 }
 
 
-def witness_line(witness: Witness, as_json: bool, cited: bool) -> str:
+def witness_line(witness: "Witness", as_json: bool, cited: bool) -> str:
     """The line that the others here write more quickly. `cited` adds the theorem."""
     if as_json:
         keys = ["set", *(NO_COMPANION[witness.target] or ["z"]), *(["theorem"] if cited else [])]
@@ -54,6 +56,8 @@ def accompanied_line(sets: Listing, as_json: bool, cited: bool) -> Callable[[Cod
     # How the line closes, by whether T is the set itself.
     closing = dict.fromkeys([True, False], "}" if as_json else "")
     if cited:
+        from ..model.witness.standardising import ConditioningWitness
+
         question = problem.exposure, problem.outcome, problem.given, problem.selected
         for is_same, z in ((True, ()), (False, problem.exposure)):
             theorem = ConditioningWitness(problem.target, *question, z=z).theorem

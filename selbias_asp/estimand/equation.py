@@ -7,7 +7,6 @@ from ..text.names import Nodes
 from ..text.outline import Formula, Outline
 from ..text.renderer import Printable
 from .abbreviation import abbreviated, long_sets
-from .folding import LINE, breakable, folded, width
 from .notation import LATEX, TEXT, Notation
 from .tree import Expression
 
@@ -47,6 +46,8 @@ class Estimand(Printable):
     @property
     def latex(self) -> str:
         """For display mathematics with amsmath, on as many lines as a page needs."""
+        from .folding import LINE, breakable, folded, width
+
         sets = self._sets()
         line = _one_line(LATEX, self._clauses(LATEX, sets))
         if width(line) <= LINE:
@@ -77,7 +78,7 @@ class Estimand(Printable):
         return {"text": self.text, "latex": self.latex}
 
     def outline(self) -> Outline:
-        yield Formula(self.text, self.latex)
+        yield Formula(self.text, self)
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex}$$"

@@ -5,7 +5,7 @@ import string
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .notation import LATEX, Notation, Primes, latex_letters, latex_words
 from .tree import Ratio
@@ -39,7 +39,6 @@ def _breakable_name(name: str) -> str:
     return _IN_NAME.join(map(latex_letters, words))
 
 
-@dataclass(frozen=True)
 class _Breakable(Notation):
     """Marks where lines may break, and uses nothing that must stay on a line that it overruns."""
 

@@ -11,7 +11,7 @@ Primes = Mapping[str, int]
 """The names in scope, each with the number of outer uses that it hides."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Notation:
     name: Callable[[str], str]
     set_name: Callable[[str], str]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..data.follow_up import FollowUp
 from ..deadline import Deadline
 from ..model.query import Problem, Schedule
-from ..model.witness import SequentialWitness, Witness
+from ..model.witness import Witness
+from ..model.witness.sequential import SequentialWitness
 from ..recovery import api
 from ..text.names import listed, shown
 

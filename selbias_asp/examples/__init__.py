@@ -1,6 +1,6 @@
 """The papers' graphs and some made-up studies, by name. Each file's first line says what it is."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from ..errors import GraphError
 from ..formats import parse_graph
@@ -10,12 +10,8 @@ from ..text.names import nearest
 
 
 def _texts() -> dict[str, str]:
-    paths = sorted(files(__name__).iterdir(), key=lambda path: path.name)
-    return {
-        path.name.removesuffix(".dagitty"): path.read_text(encoding="utf-8")
-        for path in paths
-        if path.name.endswith(".dagitty")
-    }
+    paths = sorted(Path(__file__).parent.glob("*.dagitty"), key=lambda path: path.name)
+    return {path.stem: path.read_text(encoding="utf-8") for path in paths}
 
 
 def list_examples() -> dict[str, str]:

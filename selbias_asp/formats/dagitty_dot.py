@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise, product
-from urllib.parse import unquote
 
 from ..errors import GraphError
 from ..text.names import shown
@@ -115,7 +114,7 @@ class _Scope:
         self.from_outside_in: list[_Scope] = [*(parent.from_outside_in if parent else ()), self]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Reader:
     text: str
     graph: Builder
@@ -202,6 +201,8 @@ class _Reader:
         for key in members:
             self.graph.describe(key, marks, attributes, y_up=self.is_dot)
             if isinstance(exact := attributes.get("exact_name"), str):
+                from urllib.parse import unquote
+
                 self.graph.names[key] = unquote(exact)
                 self.graph.spelt_out.add(key)
 

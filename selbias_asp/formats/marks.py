@@ -1,6 +1,5 @@
 """What the attributes of a node mean, in every format."""
 
-import difflib
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -88,6 +87,8 @@ def _marks(key: str, value: object, short: bool) -> Iterator[tuple[str, bool]]:
 
 @lru_cache(maxsize=256)
 def _resembled(word: str, cutoff: float) -> str | None:
+    import difflib
+
     for known in (ROLES, (*_WORDS, *_NOT_LATENT)):
         for guess in difflib.get_close_matches(word, known, n=1, cutoff=cutoff):
             return guess

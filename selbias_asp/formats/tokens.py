@@ -19,9 +19,8 @@ ARROW = rf"{_CIRCLED}|[<@][-–—]++[>@]?|[-–—]++[>@]|--++|[→←↔]"
 
 _GAP = rf"(?:\s|{COMMENT})*+"
 HEADER = re.compile(
-    rf"{_GAP}(?:strict\b{_GAP})?(dag|digraph|graph|admg|pdag|cpdag|mag|pag)\b"
-    rf"{_GAP}(?:(?:{WORD}|{QUOTED}){_GAP})?\{{",
-    re.IGNORECASE,
+    rf"{_GAP}(?i:(?:strict\b{_GAP})?(dag|digraph|graph|admg|pdag|cpdag|mag|pag))\b"
+    rf"{_GAP}(?:(?:{WORD}|{QUOTED}){_GAP})?\{{"
 )
 """The wrapper's opening, such as ``dag {`` or ``strict digraph G {``."""
 

@@ -1,7 +1,7 @@
 """What the graph gives a sensitivity analysis."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Narrowing(StrEnum):
@@ -13,8 +13,7 @@ class Narrowing(StrEnum):
     EVEN = "even"
 
 
-@dataclass(frozen=True)
-class Premises:
+class Premises(NamedTuple):
     """The back-door strata, and the independences that hold with them."""
 
     strata: tuple[str, ...]

@@ -11,10 +11,12 @@ from ..text.names import braced, in_words, shown
 from ..text.outline import Outline, Rows, Section, Tone, Verbatim
 from ..text.plain import picked
 from ..text.renderer import Printable
-from .certificate import Certificate
 from .graph import Edge
 from .query import Target
 from .witness import Witness
+
+if TYPE_CHECKING:
+    from .certificate import Certificate
 
 
 class Verdict(StrEnum):
@@ -110,7 +112,7 @@ class Result(Printable):
     confirmed_by: tuple[str, ...] = ()
     """The independent procedures that agreed with the solver."""
     notes: tuple[Note, ...] = ()
-    certificate: Certificate | None = field(default=None, hash=False)
+    certificate: "Certificate | None" = field(default=None, hash=False)
     """The two models that a "no" rests on. Where a rule proved it, ask `certificate` for them."""
     separations: tuple[Separation, ...] = field(default=(), compare=False, repr=False)
     """What was asked of the set that failed. `open_paths` lists a few of the paths at fault."""

@@ -1,10 +1,13 @@
 """The odds ratio, procedurally: the forward procedure, and checking an ordering step by step."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from ..model.query import Problem
-from ..model.witness import Step
 from .dag import Dag
+
+if TYPE_CHECKING:
+    from ..model.witness import Step
 
 
 class Collapser:
@@ -26,8 +29,8 @@ class Collapser:
 
 
 def first_false_step(
-    dag: Dag, problem: Problem, context: Iterable[str], steps: Iterable[Step]
-) -> Step | None:
+    dag: Dag, problem: Problem, context: Iterable[str], steps: Iterable["Step"]
+) -> "Step | None":
     collapser = Collapser(dag, problem, context)
     return next((step for step in steps if step.end not in collapser.hold(step.node)), None)
 

@@ -2,9 +2,9 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..model.results import Direction, OpenPath
 from .dag import Dag
@@ -83,8 +83,7 @@ def openers(dag: Dag, held: frozenset[str], selected: Collection[str]) -> dict[s
     return opener
 
 
-@dataclass(frozen=True)
-class _Search:
+class _Search(NamedTuple):
     dag: Dag
     left: frozenset[str]
     right: frozenset[str]

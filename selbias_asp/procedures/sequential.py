@@ -6,7 +6,7 @@ from itertools import chain
 from ..deadline import Deadline
 from ..model.decisions import Order, decision_orders, schedule_of
 from ..model.query import Schedule, Target
-from ..model.witness import SequentialWitness, Witness
+from ..model.witness import Witness
 from ..text.messages import Note
 from ..text.names import listed
 from .criteria import Criteria
@@ -34,6 +34,8 @@ def has_history(criteria: Criteria, deadline: Deadline) -> bool:
 
 
 def history_faults(criteria: Criteria, witness: Witness) -> Iterator[Note]:
+    from ..model.witness.sequential import SequentialWitness
+
     assert isinstance(witness, SequentialWitness)
     problem, order = criteria.problem, tuple(stage.decided for stage in witness.stages)
     exposures = criteria.x if problem.target is Target.EFFECT else ()

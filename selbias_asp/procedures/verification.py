@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from ..model.witness import CFactorWitness, Witness
+from ..model.witness import Witness
 from ..text.messages import Note
 from ..text.names import listed, shown
 from .collapsing import first_false_step
@@ -49,6 +49,7 @@ def adjustment_faults(criteria: Criteria, witness: Witness) -> Iterator[Note]:
 
 
 def c_factor_faults(criteria: Criteria, witness: Witness) -> Iterator[Note]:
+    from ..model.witness.factorising import CFactorWitness
     from .derivation_steps import derivation_faults
 
     assert isinstance(witness, CFactorWitness)

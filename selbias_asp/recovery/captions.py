@@ -8,6 +8,7 @@ from ..solver.listing import Listing
 from ..text.lazy_list import Caption
 from ..text.messages import Note, option, spelt
 from ..text.names import braced, joined
+from .emptiness import empty_reason
 from .notes import set_notes
 from .watching import Watch
 
@@ -22,8 +23,6 @@ def set_caption(
     """`modules` are the rules that the list has beyond those of `sets`."""
 
     def why_empty() -> Note:
-        from .emptiness import empty_reason
-
         with watch.waiting():
             return empty_reason(sets, *modules)
 

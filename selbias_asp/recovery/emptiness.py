@@ -9,7 +9,6 @@ from ..procedures.criteria import Criteria
 from ..solver.conflicts import smallest_conflict
 from ..solver.listing import Listing
 from ..text.messages import Note
-from .explanation import why_no_set
 from .watching import Watch
 
 
@@ -60,13 +59,13 @@ def empty_reason(sets: Listing, *more_files: str) -> Note:
             narrowed = sets.problem.replace(
                 required=included, covariates=covariates, excluded=excluded
             )
-            obstacle = why_no_set(narrowed).text
+            obstacle = _obstacle(narrowed)
     words = "\n".join(filter(None, [f"{lead}: {group}.", obstacle]))
     return Note("conflict", words, constraints=tuple(conflict), obstacle=obstacle)
 
 
 def _no_set(problem: Problem) -> Note:
-    lead, why = "No set is valid", why_no_set(problem).text
+    lead, why = "No set is valid", _obstacle(problem)
     with_any_table = problem.replace(external=None)
     if problem.external is not None and Criteria(with_any_table).best_candidate_is_valid():
         data = "the declared table" if problem.external else "no population table"
@@ -77,6 +76,12 @@ def _no_set(problem: Problem) -> Note:
     if further:
         words += "\n`recover` tries further routes, and may still find a formula."
     return Note("no-set", words, obstacle=why, further_routes=further)
+
+
+def _obstacle(problem: Problem) -> Note:
+    from .explanation import why_no_set
+
+    return why_no_set(problem).text
 
 
 def _nothing_in_common(sets: Listing) -> Note:

@@ -11,11 +11,11 @@ from ..model.constraints import Constraints
 from ..model.graph import SelectionGraph
 from ..model.query import Query
 from ..procedures.criteria import Criteria
-from ..solver import export
 from ..solver.listing import Listing
 from ..text.lazy_list import LazyList
 from ..text.names import braced
 from .captions import set_caption
+from .emptiness import empty_reason
 from .watching import Watch
 
 if TYPE_CHECKING:
@@ -106,6 +106,8 @@ def asp_program(graph: SelectionGraph, query: Query | None = None, minimal: bool
     >>> "#show" in program
     True
     """
+    from ..solver import export
+
     if query is None:
         return export.graph_program(graph)
     return export.listing_program(Listing.of(graph, query, minimal, None, Deadline()))
@@ -113,7 +115,6 @@ def asp_program(graph: SelectionGraph, query: Query | None = None, minimal: bool
 
 def _verified(sets: Listing, found: Iterator["Witness"]) -> Iterator["Witness"]:
     from .cross_check import verify_witness
-    from .emptiness import empty_reason
 
     criteria, empty = Criteria(sets.problem), True
     for witness in found:

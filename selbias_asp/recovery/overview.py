@@ -16,7 +16,7 @@ from ..text.renderer import Printable
 from .api import recover
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Overview(Printable):
     query: Query
     problem: Problem

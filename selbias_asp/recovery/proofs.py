@@ -1,11 +1,10 @@
 """A "no" as two models: finding them, saying what they show, and checking saved ones."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..deadline import Deadline
 from ..files.text import Readable
-from ..model.certificate import Certificate
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, resolve
 from ..model.results import Result, Verdict
@@ -13,10 +12,13 @@ from ..text.messages import Note, spelt
 from .verdicts import Judge
 from .watching import watched
 
+if TYPE_CHECKING:
+    from ..model.certificate import Certificate
+
 
 def certificate(
     graph: SelectionGraph, query: Query, *, timeout: float | None = None
-) -> Certificate | None:
+) -> "Certificate | None":
     """Two exact models that give the same data and different targets, or None.
 
     The data are the sample, and the query's table if it declares one. So where `recover` says
@@ -37,7 +39,7 @@ def certificate(
     return proved(resolve(graph, query), timeout).certificate
 
 
-def verify(source: Readable | dict[str, Any]) -> Certificate:
+def verify(source: Readable | dict[str, Any]) -> "Certificate":
     """Check a saved certificate in exact fractions, and return it if it is a proof.
 
     source: a path, an open file, or what `Certificate.to_dict` gave.

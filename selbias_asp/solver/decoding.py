@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..model import witness
 from ..model.query import Problem, Target
-from ..model.witness import LISTED_ROUTE, Route, Stage, Step, Witness
+from ..model.witness import LISTED_ROUTE, Route, Step, Witness, witness_class
 from .binding import Atom
 from .facts import names_in
 
@@ -23,6 +22,8 @@ def _ordered(problem: Problem, atoms: frozenset[Atom]) -> dict[str, Any]:
 
 
 def _stages(problem: Problem, atoms: frozenset[Atom]) -> dict[str, Any]:
+    from ..model.witness.sequential import Stage
+
     def names(predicate: str, k: int) -> tuple[str, ...]:
         at_stage = ((predicate, atom[2]) for atom in atoms if atom[:2] == (predicate, k))
         return names_in(at_stage, predicate, problem)
@@ -38,21 +39,21 @@ def _sets(**predicates: str) -> Decoder:
     return lambda problem, atoms: {f: names_in(atoms, p, problem) for f, p in predicates.items()}
 
 
-# Each route's class, and how to read its own fields.
-DECODERS: dict[Route, tuple[type[Witness], Decoder]] = {
-    Route.COLLAPSING: (witness.CollapsingWitness, _ordered),
-    Route.CONDITIONING: (witness.ConditioningWitness, _sets(z="in_z", t="in_t")),
-    Route.ADJUSTMENT: (witness.AdjustmentWitness, _sets(z="in_z", t="in_t")),
-    Route.REWEIGHTING: (witness.ReweightingWitness, _sets(anchors="anchor")),
-    Route.ALGEBRA: (witness.AlgebraWitness, _sets(anchors="anchor", instruments="instrument")),
-    Route.SEQUENTIAL: (witness.SequentialWitness, _stages),
+# How to read each route's own fields.
+DECODERS: dict[Route, Decoder] = {
+    Route.COLLAPSING: _ordered,
+    Route.CONDITIONING: _sets(z="in_z", t="in_t"),
+    Route.ADJUSTMENT: _sets(z="in_z", t="in_t"),
+    Route.REWEIGHTING: _sets(anchors="anchor"),
+    Route.ALGEBRA: _sets(anchors="anchor", instruments="instrument"),
+    Route.SEQUENTIAL: _stages,
 }
 
 
 def decode_witness(problem: Problem, atoms: frozenset[Atom], route: Route | None = None) -> Witness:
     """The witness in an answer set of witness.lp; by default on the route of the listings."""
-    kind, read = DECODERS[route or LISTED_ROUTE[problem.target]]
-    fields = read(problem, atoms)
+    taken = route or LISTED_ROUTE[problem.target]
+    kind, fields = witness_class(taken), DECODERS[taken](problem, atoms)
     is_strata_list = route is None and problem.target is Target.CAUSAL_ODDS_RATIO
     if strata := names_in(atoms, "chosen" if is_strata_list else "stratum", problem):
         fields["strata"] = tuple(name for name in strata if name not in problem.given)

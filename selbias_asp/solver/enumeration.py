@@ -24,7 +24,7 @@ _SETS_BETWEEN_CHECKS = 4096
 _FEW_ROWS = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Enumeration(Generic[Label]):
     """Each answer set of `program` as the labels of its `outputs`, which must tell them apart."""
 

@@ -34,7 +34,7 @@ A member's is its rank in the graph. The k-th graph's companion adds k times the
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Listing:
     """The sets of one problem. `constraints` include the problem's required members."""
 

@@ -8,7 +8,6 @@ an output depends on can be forgotten.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import clingo
@@ -27,8 +26,7 @@ class Rule(NamedTuple):
     bound: int = 0
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """Rules over atoms renumbered from 1, so that parts of the same shape are equal."""
 
     rules: tuple[Rule, ...]

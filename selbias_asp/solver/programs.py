@@ -1,7 +1,6 @@
 """The one table of programs: their rule files, solver options and permitted switches."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -104,8 +103,7 @@ MODULES = {
 }
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     """Some of `MODULES`, by name, with facts."""
 
     modules: tuple[str, ...]
@@ -123,10 +121,10 @@ class Program:
         return tuple(dict.fromkeys(o for name in self.modules for o in MODULES[name].options))
 
     def with_modules(self, *modules: str) -> "Program":
-        return replace(self, modules=self.modules + modules)
+        return self._replace(modules=self.modules + modules)
 
     def with_facts(self, facts: str) -> "Program":
-        return replace(self, facts=self.facts + facts)
+        return self._replace(facts=self.facts + facts)
 
     def with_switches(self, *switches: str) -> "Program":
         """Raises ValueError for a switch that no module reads, which clingo would ignore."""

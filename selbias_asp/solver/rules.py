@@ -1,20 +1,23 @@
 """The handwritten rules of `asp_rules/`, as text."""
 
+import os
 import posixpath
 import re
 from functools import cache
-from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+# Not pathlib, which takes as long to load as a small graph does to solve.
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 # A wheel carries the rules inside the package; a clone has them beside it.
-FOLDER = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "asp_rules"
+_IN_WHEEL, _IN_CLONE = f"{_PACKAGE}/rules", f"{os.path.dirname(_PACKAGE)}/asp_rules"
+FOLDER = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else _IN_CLONE
 _INCLUDE = re.compile(r'^#include "([\w./]+)\.lp"\.\n', re.MULTILINE)
 _COMMENT = re.compile(r"%.*")
 
 
 @cache
 def rule_file(name: str) -> str:
-    return (FOLDER / f"{name}.lp").read_text(encoding="utf-8")
+    with open(f"{FOLDER}/{name}.lp", encoding="utf-8") as file:
+        return file.read()
 
 
 @cache

@@ -6,15 +6,14 @@ docs/encodings.md says why the minimal sets survive.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model.constraints import Constraint
 from ..model.graph import Edge
 from ..model.query import Problem
 
 
-@dataclass(frozen=True)
-class ShrunkGraph:
+class ShrunkGraph(NamedTuple):
     nodes: Collection[str]
     edges: Sequence[Edge]
     bidirected: Sequence[Edge]

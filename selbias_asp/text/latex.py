@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from pylatexenc.latexencode import unicode_to_latex
+
 from .outline import Table
 
 _MOST_ROWS_ON_A_PAGE = 35
@@ -62,9 +64,6 @@ def _row(cells: Sequence[str], is_folded: bool) -> str:
 
 
 def _text(text: str) -> str:
-    # Imported on use, since every command loads this file.
-    from pylatexenc.latexencode import unicode_to_latex
-
     def written(letter: str) -> str:
         if letter in _MISREAD:
             return _MISREAD[letter]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .messages import Note
 from .outline import Outline, Verbatim
@@ -13,8 +13,7 @@ MOST_SHOWN = 20
 Listed = TypeVar("Listed", covariant=True)
 
 
-@dataclass(frozen=True)
-class Caption:
+class Caption(NamedTuple):
     """What is said of a list. The reason and the notes cost time, so they are asked for.
 
     line: an item's words, if it has no outline or this list says more of it.

@@ -1,6 +1,5 @@
 """Users' variable names: accepting them, checking them and writing them in sentences."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterable
 
@@ -23,6 +22,8 @@ def as_names(names: Names | None) -> tuple[str, ...]:
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that a mistyped one most likely means."""
+    import difflib
+
     by_folded = {other.casefold(): other for other in sorted(known, reverse=True)}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     return by_folded[close[0]] if close else None

@@ -1,51 +1,50 @@
-"""What a value has to say, as blocks that `renderer` turns into text or HTML."""
+"""What a value has to say, as blocks that `renderer` turns into text and `fragment` into HTML."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol
 
 Tone = Literal["yes", "maybe", "no"]
 
 
-@dataclass(frozen=True)
-class Formula:
+class Typeset(Protocol):
+    @property
+    def latex(self) -> str: ...
+
+
+class Formula(NamedTuple):
     """Typeset in HTML. In text it stays on one line, so that it can be copied."""
 
     text: str
-    latex: str
+    typeset: Typeset
+    """Asked only for HTML, since breaking LaTeX into lines takes longer than all the text."""
     legend: str = ""
     """Shown beneath it in HTML, where no closing line can explain the notation."""
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(NamedTuple):
     """Text that is never folded, such as one item of a listing."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(NamedTuple):
     """Lines set close together, each folded with a hanging indent."""
 
     lines: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """Labelled lines, as (label, content)."""
 
     rows: Sequence[tuple[str, str | Formula]]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A heading, with its blocks indented close beneath it. `tone` colours it in HTML."""
 
     heading: str
@@ -53,16 +52,14 @@ class Section:
     tone: Tone = "maybe"
 
 
-@dataclass(frozen=True)
-class Chapter:
+class Chapter(NamedTuple):
     """A part of a long document, under a heading of its own."""
 
     heading: str
     blocks: Sequence["Block"]
 
 
-@dataclass(frozen=True)
-class Illustration:
+class Illustration(NamedTuple):
     """An SVG element. Text has only its caption."""
 
     svg: str

@@ -99,8 +99,9 @@ def _cell(text: str) -> str:
 
 def _words(content: str | Formula) -> str:
     if isinstance(content, Formula):
-        typeset = f'<div class="formula wide">{as_mathml(content.latex)}</div>'
-        return typeset + _tag("small", _words(content.legend)) + _source(content.latex)
+        latex = content.typeset.latex
+        typeset = f'<div class="formula wide">{as_mathml(latex)}</div>'
+        return typeset + _tag("small", _words(content.legend)) + _source(latex)
     return escape(content).replace("\n", "<br>")
 
 

@@ -1,14 +1,12 @@
-"""An outline as text for a terminal, or as HTML."""
+"""An outline as text for a terminal, and the values that print from one."""
 
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING
 
 from ..extras import require
-from .latex import latex_table
 from .outline import (
     Block,
     Chapter,
@@ -28,8 +26,6 @@ if TYPE_CHECKING:
 
 WIDTH = 100
 _MARGIN = 16
-_COLOURS = {"yes": "#1a7f37", "maybe": "#9a6700", "no": "#cf222e"}
-_CELL = 'style="text-align:left;vertical-align:top"'
 
 
 class Printable(ABC):
@@ -42,6 +38,8 @@ class Printable(ABC):
         return as_text(self.outline())
 
     def _repr_html_(self) -> str:
+        from .fragment import as_html
+
         return as_html(self.outline())
 
     def tables(self) -> list["PrintedTable"]:
@@ -62,6 +60,8 @@ class PrintedTable(PlainValue, Printable):
 
     def to_latex(self) -> str:
         """A tabular for the package booktabs; past a page's length, a longtable."""
+        from .latex import latex_table
+
         return latex_table(Table(self.header, self.rows), self.title)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -83,10 +83,6 @@ def _tables_in(outline: Outline, title: str) -> Iterator[PrintedTable]:
 
 def as_text(outline: Outline) -> str:
     return "\n\n".join(filter(None, (_text(block, "") for block in outline)))
-
-
-def as_html(outline: Outline) -> str:
-    return f"<div>{''.join(map(_html, outline))}</div>"
 
 
 def _text(block: Block, indent: str) -> str:
@@ -136,44 +132,3 @@ def _wrapped(text: str, first: str, rest: str) -> str:
             break_on_hyphens=False,
         )
     return "\n".join(lines)
-
-
-def _html(block: Block) -> str:
-    match block:
-        case str() | Formula():
-            return f"<p>{_inline(block)}</p>" if block else ""
-        case Verbatim(text):
-            return _html(text)
-        case Lines(each):
-            return _html("\n".join(each))
-        case Rows(rows):
-            lines = (_cell("th", label) + _cell("td", content) for label, content in rows)
-            return _table(list(lines))
-        case Table(header, rows):
-            body = ("".join(_cell("td", cell) for cell in row) for row in rows)
-            return _table(["".join(_cell("th", cell) for cell in header), *body])
-        case Section(heading, blocks, tone):
-            return (
-                f'<div style="border-left:4px solid {_COLOURS[tone]};padding-left:1em">'
-                f"<p><strong>{_inline(heading)}</strong></p>{''.join(map(_html, blocks))}</div>"
-            )
-        case Chapter(heading, blocks):
-            return f"<h3>{_inline(heading)}</h3>{as_html(blocks)}"
-        case Illustration(svg, caption):
-            return svg + _html(caption)
-
-
-def _table(rows: list[str]) -> str:
-    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>" if rows else ""
-
-
-def _cell(tag: str, content: str | Formula) -> str:
-    return f"<{tag} {_CELL}>{_inline(content)}</{tag}>"
-
-
-def _inline(content: str | Formula) -> str:
-    if isinstance(content, Formula):
-        return f"$${escape(content.latex)}$$<small>{_inline(content.legend)}</small>"
-    # MathJax skips these classes. Jupyter's own pass does not, but pairs no $ across elements.
-    words = escape(content).replace("$", "<span>$</span>").replace("\n", "<br>")
-    return f'<span class="tex2jax_ignore mathjax_ignore">{words}</span>'

@@ -15,7 +15,8 @@ from selbias_asp.estimation.comparison import Comparison, WeightPlan
 from selbias_asp.estimation.means.methods import recover_means
 from selbias_asp.estimation.routes import ABILITIES
 from selbias_asp.estimation.settings import Settings
-from selbias_asp.model.witness import ConditioningWitness, Route
+from selbias_asp.model.witness import Route
+from selbias_asp.model.witness.standardising import ConditioningWitness
 
 
 def graph_of(arrows, latent=()):

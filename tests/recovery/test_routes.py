@@ -5,7 +5,7 @@ import pytest
 from selbias_asp import Route
 from selbias_asp.estimation.estimators import ESTIMATORS
 from selbias_asp.estimation.routes import ABILITIES
-from selbias_asp.model.witness import CFactorWitness
+from selbias_asp.model.witness import witness_class
 from selbias_asp.recovery.attempts import BY_ALGEBRA, BY_C_FACTORS, BY_SETS
 from selbias_asp.recovery.cross_check import PROCEDURES
 from selbias_asp.solver.decoding import DECODERS
@@ -15,7 +15,7 @@ TABLES = {
     "ROUTES": ROUTES,
     # A derivation by c-factors is no set, and has a decoder of its own.
     "DECODERS": [*DECODERS, Route.C_FACTORS],
-    "the witness classes": [CFactorWitness.route, *(kind.route for kind, _ in DECODERS.values())],
+    "the witness classes": [route for route in Route if witness_class(route).route is route],
     "ABILITIES": ABILITIES,
     "ESTIMATORS": ESTIMATORS,
     "PROCEDURES": PROCEDURES,

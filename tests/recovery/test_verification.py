@@ -11,8 +11,11 @@ from oracles.models import Model
 import selbias_asp as sb
 from selbias_asp.deadline import Deadline
 from selbias_asp.estimand.tree import probabilities
-from selbias_asp.model import witness as routes
 from selbias_asp.model.query import resolve
+from selbias_asp.model.witness import Step
+from selbias_asp.model.witness.anchored import AlgebraWitness, ReweightingWitness
+from selbias_asp.model.witness.collapsing import CollapsingWitness
+from selbias_asp.model.witness.standardising import AdjustmentWitness, ConditioningWitness
 from selbias_asp.procedures.criteria import Criteria
 from selbias_asp.procedures.verification import claim_faults
 from selbias_asp.recovery import cross_check
@@ -22,8 +25,8 @@ from selbias_asp.recovery.cross_check import (
     witness_faults,
 )
 
-COLLAPSE, CONDITION = routes.CollapsingWitness, routes.ConditioningWitness
-ADJUST, REWEIGHT, SOLVE = routes.AdjustmentWitness, routes.ReweightingWitness, routes.AlgebraWitness
+COLLAPSE, CONDITION = CollapsingWitness, ConditioningWitness
+ADJUST, REWEIGHT, SOLVE = AdjustmentWitness, ReweightingWitness, AlgebraWitness
 ODDS, CAUSAL_ODDS, RISK, EFFECT = (kind() for kind in KINDS)
 
 
@@ -36,7 +39,7 @@ def forged(problem, kind, **fields):
     """Sets are written as letters, and steps as a node and its end: "WX SY"."""
     for name, value in fields.items():
         is_steps = name in ("steps", "dropped") and isinstance(value, str)
-        fields[name] = tuple([routes.Step(*step) for step in value.split()] if is_steps else value)
+        fields[name] = tuple([Step(*step) for step in value.split()] if is_steps else value)
     question = problem.exposure, problem.outcome, problem.given, problem.selected
     return kind(problem.target, *question, **fields)
 
@@ -115,7 +118,7 @@ def random_witness(problem, rng):
         [node for node in some() if node not in problem.given and rng.random() < 0.5],
     )
     steps, dropped = (
-        [routes.Step(node, rng.choice(ends)) for node in rng.sample(nodes, len(nodes))]
+        [Step(node, rng.choice(ends)) for node in rng.sample(nodes, len(nodes))]
         for nodes in ([*z, *problem.selected], some())
     )
     choices = [

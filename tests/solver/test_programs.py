@@ -83,7 +83,7 @@ def test_the_table_of_programs_matches_the_rules():
         for switch in module.switches:
             assert f"#defined {switch}/0." in rules_text(*module.files)
     every = rules_text(*(file for module in MODULES.values() for file in module.files))
-    for path in FOLDER.rglob("*.lp"):
+    for path in Path(FOLDER).rglob("*.lp"):
         assert f"% ---- {path.relative_to(FOLDER).as_posix()}\n" in every
 
 
@@ -91,7 +91,7 @@ def test_no_criterion_reads_a_switch_or_a_route():
     words = {switch for module in MODULES.values() for switch in module.switches}
     words |= {"route", "target", "nearby", "waived", "show_witness", "free_companion", "heuristic"}
     words |= {"scrutinised", "shortlisted", "stages", "lanes", "minimize"}
-    for path in (FOLDER / "criteria").iterdir():
+    for path in Path(FOLDER, "criteria").iterdir():
         rules = re.sub("%.*", "", path.read_text(encoding="utf-8"))
         assert not words.intersection(re.findall(r"\w+", rules)), path.name
 

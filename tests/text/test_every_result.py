@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 import selbias_asp as sb
+from selbias_asp.text.fragment import as_html
 from selbias_asp.text.messages import for_the_command
-from selbias_asp.text.renderer import Printable, as_html, as_text
+from selbias_asp.text.renderer import Printable, as_text
 
 FIG2, FIG3A, EFFECT = sb.example("pearl_fig2"), sb.example("bareinboim_fig3a"), sb.Effect()
 CASES = sb.parse_graph("X [e] Y [o] S [s] Z -> X -> Y -> S")

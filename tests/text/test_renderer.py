@@ -3,8 +3,9 @@
 import pytest
 
 import selbias_asp as sb
+from selbias_asp.text.fragment import as_html
 from selbias_asp.text.outline import Formula, Lines, Rows, Section, Table, Verbatim
-from selbias_asp.text.renderer import WIDTH, as_html, as_text
+from selbias_asp.text.renderer import WIDTH, as_text
 
 LONG = " ".join(["word"] * 30)
 
@@ -33,7 +34,7 @@ def test_prose_is_folded_and_what_is_copied_is_not():
         "next",
     ]
     assert as_text([Verbatim(LONG)]) == LONG
-    assert as_text([Rows([("Formula", Formula(LONG, ""))])]).endswith(LONG)
+    assert as_text([Rows([("Formula", Formula(LONG, None))])]).endswith(LONG)
 
 
 def test_users_text_stays_text_in_every_block_of_html():

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from ...errors import DataError, QueryError
 from ...model.query import Target, resolve
-from ...model.witness import ConditioningWitness, ReweightingWitness, Witness
+from ...model.witness import Witness
+from ...model.witness.anchored import ReweightingWitness
+from ...model.witness.standardising import ConditioningWitness
 from ...procedures.criteria import Criteria
 from ...procedures.verification import claim_faults
 from ...recovery.checking import check

@@ -10,7 +10,7 @@ from ...data.cells import Cells, UnmatchedError, aligned
 from ...data.follow_up import FollowUp
 from ...data.regimes import code_regimes
 from ...errors import DataError, QueryError
-from ...model.witness import SequentialWitness
+from ...model.witness.sequential import SequentialWitness
 from ...procedures.dag import Dag
 from ...text.messages import Note, option
 from ...text.names import listed

@@ -10,7 +10,7 @@ from ...data.columns import Floats
 from ...errors import DataError
 from ...estimand import ONE
 from ...estimand.tree import free_names, probabilities
-from ...model.witness import CFactorWitness
+from ...model.witness.factorising import CFactorWitness
 from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis

@@ -14,7 +14,7 @@ from ...errors import DataError
 from ...estimand import Expression, Probability, Source
 from ...estimand.evaluate import CountedRows, EmptyCellError, Evaluated, Evaluator, Origin
 from ...estimand.tree import summed
-from ...model.witness import CFactorWitness
+from ...model.witness.factorising import CFactorWitness
 from ...text.messages import Note
 from ...text.names import listed
 from ..comparison import ARMS, Comparison, WeightPlan

@@ -3,8 +3,9 @@
 To add a route, give it a member of `Route`, a subclass of `Witness`, a file in
 `asp_rules/criteria/` and a procedure. Then give it a row in each of these tables:
 
+    _CLASSES, below                   its class
     solver.programs.ROUTES            its rule files
-    solver.decoding.DECODERS          its class, and how to read its fields from an answer set
+    solver.decoding.DECODERS          how to read its fields from an answer set
     recovery.cross_check.PROCEDURES   what confirms a witness, and that there is none
     recovery.attempts.BY_SETS         when it is tried
     estimation.routes.ABILITIES       the settings that its estimator honours
@@ -14,25 +15,27 @@ To add a route, give it a member of `Route`, a subclass of `Witness`, a file in
 derivation in place of a set, which `solver.c_factors` decodes.
 """
 
-from .anchored import AlgebraWitness, ReweightingWitness
-from .base import LISTED_ROUTE, Route, Step, Witness, sought
-from .collapsing import CollapsingWitness
-from .factorising import CFactorWitness
-from .sequential import SequentialWitness, Stage
-from .standardising import AdjustmentWitness, ConditioningWitness
+from functools import cache
+from importlib import import_module
 
-__all__ = [
-    "LISTED_ROUTE",
-    "AdjustmentWitness",
-    "AlgebraWitness",
-    "CFactorWitness",
-    "CollapsingWitness",
-    "ConditioningWitness",
-    "ReweightingWitness",
-    "Route",
-    "SequentialWitness",
-    "Stage",
-    "Step",
-    "Witness",
-    "sought",
-]
+from .base import LISTED_ROUTE, Route, Step, Witness, sought
+
+__all__ = ["LISTED_ROUTE", "Route", "Step", "Witness", "sought", "witness_class"]
+
+_CLASSES = {
+    Route.COLLAPSING: (".collapsing", "CollapsingWitness"),
+    Route.CONDITIONING: (".standardising", "ConditioningWitness"),
+    Route.ADJUSTMENT: (".standardising", "AdjustmentWitness"),
+    Route.REWEIGHTING: (".anchored", "ReweightingWitness"),
+    Route.C_FACTORS: (".factorising", "CFactorWitness"),
+    Route.ALGEBRA: (".anchored", "AlgebraWitness"),
+    Route.SEQUENTIAL: (".sequential", "SequentialWitness"),
+}
+
+
+@cache
+def witness_class(route: Route) -> type[Witness]:
+    """It is loaded on use, since most questions need only one."""
+    module, name = _CLASSES[route]
+    kind: type[Witness] = getattr(import_module(module, __name__), name)
+    return kind

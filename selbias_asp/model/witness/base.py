@@ -203,8 +203,8 @@ class Witness(Printable):
         """Labelled lines, the formula first."""
         formula = self.estimand
         rows: dict[str, str | Formula] = {
-            "Formula": Formula(formula.text, formula.latex, LEGEND),
-            "LaTeX": Formula(formula.latex, formula.latex) if latex else "",
+            "Formula": Formula(formula.text, formula, LEGEND),
+            "LaTeX": Formula(formula.latex, formula) if latex else "",
             "Set": self.set_line if self.is_listed else "",
             **self._data_rows(),
             "Because": self._argument(),

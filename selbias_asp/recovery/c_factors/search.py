@@ -5,7 +5,7 @@ from contextlib import suppress
 from ...deadline import Deadline
 from ...model.derivation import Derivation
 from ...model.query import Problem
-from ...model.witness import CFactorWitness
+from ...model.witness.factorising import CFactorWitness
 from ...procedures.c_factors import derivations
 from ...procedures.districts import FactorGraph
 from ...procedures.pruning import Pruner

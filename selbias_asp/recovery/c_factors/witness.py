@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...estimand import Source
 from ...estimand.simplify import Powers, Simplifier, chances_in, involving, multiplied
 from ...model.derivation import Derivation
-from ...model.witness import CFactorWitness
+from ...model.witness.factorising import CFactorWitness
 from ...procedures.districts import NOTHING, FactorGraph
 from ...text.messages import Note
 from .formulas import FormulaBuilder
