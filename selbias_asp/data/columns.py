@@ -88,6 +88,8 @@ class Column:
     def pruned(self) -> "Column":
         """Without the levels that no row has."""
         present = np.bincount(self.codes, minlength=len(self.levels)) > 0
+        if present.all():
+            return self
         codes = (np.cumsum(present) - 1)[self.codes]
         originals = None if self.originals is None else self.originals[present]
         return replace(self, codes=codes, levels=self.levels[present], originals=originals)

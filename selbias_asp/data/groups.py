@@ -38,6 +38,10 @@ class Groups:
 
     def sum(self, values: Floats) -> Floats:
         """Each group's total. A second axis, of replicates, is kept."""
+        if isinstance(values, np.ndarray) and values.flags.f_contiguous and self.count == 1:
+            return values.sum(axis=0, dtype=float, keepdims=True)
+        if values.ndim == 1:
+            return np.asarray(np.bincount(self.of, values, self.count), dtype=float)
         totals: Floats = self._membership @ values
         return totals
 

@@ -105,7 +105,7 @@ def read_survey(
     if columns.cluster:
         clusters = group_rows([stratum, labels], len(everyone))
         cluster, drawn = clusters.of, np.bincount(stratum[clusters.first]).astype(float)
-        if len(np.unique(cluster[places])) < 2:
+        if not np.ptp(cluster[places]):
             raise DataError(
                 f"Everyone in {sheet.name} is in one cluster of {columns.cluster!r}, so nothing "
                 "shows how clusters differ, and there can be no interval."

@@ -1,10 +1,10 @@
 """Finding the term that a fitted model most lacks: a bend, a step or an interaction."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 from scipy import special
@@ -38,6 +38,7 @@ _LIKELIEST_PAIRS, _LIKELIEST_STEPS = 8, 3
 _MOST_LEVELS_PAIRED = 30
 _PLACES_FOR_A_STEP = 30
 _FINEST_GRID = 128
+_COLUMNS_IN_A_PASS = 32
 _ROWS_SEARCHED, _SHARE_SEARCHED = 8000, 0.03
 
 _Candidate = tuple[str, tuple[Callable[[], Term], float]]
@@ -80,22 +81,42 @@ class Lack:
             design, residual, weight, inverse, variance, classes, self.events, sampling
         )
 
-    def p_value(self, values: Floats) -> float:
-        """The robust score test: are the residuals balanced on these columns?"""
-        values = values[: len(self.design)]
-        whole = np.einsum("i,ij,ij->j", self.variance, values, values)
-        explained = self.inverse @ transpose_times(self.design, values * self.weight[:, None])
-        left = values - matrix_times(self.design, explained)
-        score, root = self.residual @ left, np.sqrt(self.variance)
-        left *= root[:, None]
-        turn = whitening(left.T @ left, 1e-6, np.sqrt(np.where(whole > 0, whole, np.inf)))
-        if not turn.size:
-            return 1.0
-        statistic = ((score @ turn) ** 2).sum()
-        if self.sampling.survey is None:
-            return float(special.chdtrc(turn.shape[1], statistic))
-        each = quotient(self.residual, self.sampling.people * root)
-        return self.sampling.p_value(statistic, left @ turn * each[:, None])
+    def p_values(self, terms: Iterable[Term]) -> dict[str, float]:
+        """The robust score tests: are the residuals balanced on each term's columns?
+
+        One above `_LEVEL` may be given as 1.
+        """
+        found: dict[str, float] = {}
+        waiting: list[Term] = []
+        for term in terms:
+            waiting.append(term)
+            if sum(each.width for each in waiting) >= _COLUMNS_IN_A_PASS:
+                found.update(self._tests(waiting))
+                waiting = []
+        return found | dict(self._tests(waiting) if waiting else ())
+
+    def _tests(self, terms: Sequence[Term]) -> Iterator[tuple[str, float]]:
+        """The terms share their passes through the design, which are most of the cost."""
+        left = np.concatenate([term.values[: len(self.design)].T for term in terms])
+        whole, root = left**2 @ self.variance, np.sqrt(self.variance)
+        scale = np.sqrt(np.where(whole > 0, whole, np.inf))
+        explained = self.inverse @ transpose_times(self.design, (left * self.weight).T)
+        left -= matrix_times(self.design, explained).T
+        score = left @ self.residual
+        left *= root
+        survey = self.sampling.survey
+        each = quotient(self.residual, self.sampling.people * root) if survey else 0
+        for term, end in zip(terms, accumulate(term.width for term in terms), strict=True):
+            own = slice(end - term.width, end)
+            turn = whitening(left[own] @ left[own].T, 1e-6, scale[own])
+            statistic = ((score[own] @ turn) ** 2).sum()
+            if not turn.size:
+                yield term.name, 1.0
+            elif survey:
+                influence = (left[own] * each).T @ turn
+                yield term.name, self.sampling.p_value(statistic, influence, most=_LEVEL)
+            else:
+                yield term.name, float(special.chdtrc(turn.shape[1], statistic))
 
 
 def missing_term(
@@ -111,7 +132,7 @@ def missing_term(
     is_large = size < 0.75 * len(lack.design)
     ordered = list(filter(is_ordered, columns))
     steps = _likeliest_steps(ordered, lack, is_large, deadline)
-    p_values = {step.name: _PLACES_FOR_A_STEP * lack.p_value(step.values) for step in steps}
+    p_values = {name: _PLACES_FOR_A_STEP * p for name, p in lack.p_values(steps).items()}
     # A large study is searched for wide terms on part of its rows. What they miss is slight, and
     # the bias is the product of two models' faults.
     part, few, counted = lack, columns, people
@@ -124,10 +145,14 @@ def missing_term(
     if is_large:
         searched = dict(_candidates(few, counted, part, room, pairs))
     present = {term.name for term in terms}
-    for key, (build, choices) in searched.items():
-        deadline.check()
-        if key in whole and key not in present and (term := build()).width <= room:
-            p_values[key] = choices * part.p_value(term.values)
+
+    def built() -> Iterator[Term]:
+        for key, (build, _) in searched.items():
+            deadline.check()
+            if key in whole and key not in present and (term := build()).width <= room:
+                yield Term(key, term.values)
+
+    p_values |= {key: searched[key][1] * p for key, p in part.p_values(built()).items()}
     tried = len(p_values) + len(ordered) - len(steps)
     if not p_values or min(p_values.values()) * tried >= _LEVEL:
         return None

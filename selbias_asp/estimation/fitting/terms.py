@@ -168,11 +168,9 @@ def spline(column: Column, people: Floats, width: int) -> Floats:
     knots = np.linspace(edge, 1 - edge, width + 1)
     if width == 1 or len(knots := quantiles(column, people, knots)) < 3:
         knots = column.levels[[0, -1]]
-    at, knots = (
-        (each - knots[0]) / (knots[-1] - knots[0]) for each in (column.levels[column.codes], knots)
-    )
+    at, knots = ((each - knots[0]) / (knots[-1] - knots[0]) for each in (column.levels, knots))
     if len(knots) < 3:
-        return np.asarray(at[:, None])
+        return np.asarray(at[column.codes, None])
 
     def powers(at: Floats) -> Floats:
         beyond = np.maximum(at - knots[:, None], 0)
@@ -186,7 +184,7 @@ def spline(column: Column, people: Floats, width: int) -> Floats:
     values[0] = at
     for rows in row_blocks(len(at), 4 * len(knots)):
         values[1:, rows] = turn @ powers(at[rows])
-    return values.T
+    return values.take(column.codes, axis=1).T
 
 
 def require_room(rows: int, width: int) -> None:

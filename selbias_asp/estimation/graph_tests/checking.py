@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from ...data.cells import Cells
 from ...data.study import Study
 from ...deadline import Deadline
 from ...errors import DataError, InputError
@@ -14,7 +16,7 @@ from ...recovery.amendments import explaining_arrows
 from ...recovery.separations import implied
 from ...text.messages import Note
 from ...text.names import listed
-from .dependence import dependence
+from .dependence import Dependences
 from .reading import ImplicationRows, known_tables
 
 
@@ -68,14 +70,17 @@ def check_together(
     after_each: Callable[[], object] = lambda: None,
 ) -> tuple[CheckedImplication, ...]:
     """Test each, correct for their number, and explain the failures."""
-    readers, checked = {}, []
+    readers, tests_on = {}, lru_cache(1)(Dependences)
     for among in {each.among for each in implications}:
         names = {name for each in implications if each.among == among for name in each.columns}
         readers[among] = ImplicationRows(study, among, sorted(names), most_rows)
-    for each in implications:
+    found = {}
+    # Tests with one separator share its fit, so they are made in a row.
+    for each in sorted(implications, key=lambda each: (each.among, each.given)):
         deadline.check()
-        checked.append(_tested(each, readers[each.among]))
+        found[each] = _tested(each, readers[each.among], tests_on)
         after_each()
+    checked = [found[each] for each in implications]
     adjusted = iter(holm([each.p_value for each in checked if each.p_value is not None]))
     for place, each in enumerate(checked):
         if each.p_value is not None:
@@ -94,13 +99,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(map(float, adjusted))
 
 
-def _tested(implication: Implication, rows: ImplicationRows) -> CheckedImplication:
+def _tested(
+    implication: Implication, rows: ImplicationRows, tests_on: Callable[[Cells], Dependences]
+) -> CheckedImplication:
     untested = CheckedImplication(**vars(implication))
     try:
         cells = rows.read(implication.columns)
     except InputError as error:
         return replace(untested, reason=Note("unreadable", str(error)))
-    found = dependence(cells, implication.left[0], implication.right[0], implication.given)
+    found = tests_on(cells).between(implication.left[0], implication.right[0], implication.given)
     if isinstance(found, Note):
         return replace(untested, reason=found)
     blank_rows = sum(note.fields["rows"] for note in cells.notes if note.kind == "blank-rows")

@@ -4,8 +4,9 @@ It is the generalised covariance measure (Shah & Peters 2020), on a few function
 The products of two residuals have mean zero if either regression is right.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import special
@@ -24,6 +25,7 @@ _FEWEST_PEOPLE = 20
 _FEWEST_AT_A_LEVEL = 5
 _MOST_LEVELS = 12
 _WORTH_A_SECOND_LOOK = 0.05
+_MOST_ROWS_REMEMBERED = 2_000_000
 _SHAPES_BY_DEGREE: tuple[Shape, ...] = ("positive", "curved", "curved")
 
 
@@ -44,42 +46,98 @@ class _Features:
     """For an indicator, its standard deviation as a share of that of an even split; or else 1."""
 
 
-def dependence(cells: Cells, first: str, second: str, given: Sequence[str]) -> Dependence | Note:
-    """How far two columns depend on each other given some others, or why that cannot be told."""
-    names = [first, second, *given]
-    if cells.kind == "counts" and not any(cells.columns[name].is_continuous for name in names):
-        cells = cells.merged(names)
-    ends = [cells.columns[name].pruned() for name in (first, second)]
+@dataclass(frozen=True, eq=False)
+class _Unexplained:
+    """What a fit leaves of some features.
+
+    left: each of unit variance, or zero if it is only rounding.
+    distinct: what each of those adds to the ones before it.
+    spread: the fitted variance of `distinct` in each row.
+    """
+
+    features: _Features
+    left: Floats
+    distinct: Floats
+    spread: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """`kept` is the share of each row's own value that the smoother leaves in its residual."""
+
+    smoother: Smoother
+    kept: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, smoother: Smoother) -> "_Fit":
+        return cls(smoother, 1 - smoother.leverage(cells).clip(max=1 - 1e-9))
+
+    def unexplained(self, features: _Features) -> _Unexplained:
+        left = _residuals(self.smoother, features.values)
+        distinct = _orthonormal(left, self.smoother.mass)
+        squares = distinct**2 / self.kept[:, None]
+        spread = (squares - self.smoother.residuals(squares)).clip(0)
+        return _Unexplained(features, left, distinct, spread)
+
+
+class Dependences:
+    """Tests on one table. Many have a column or a separator in common, and share its work."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells, self._size = cells, cells.effective_size or 0
+        remembered = lru_cache(max(2, _MOST_ROWS_REMEMBERED // len(cells)))
+        self._features = remembered(partial(_features, cells, self._size))
+        self._smooth = lru_cache(1)(partial(_smooth, cells, self._size))
+        self._unexplained = remembered(_Fit.unexplained)
+
+    def between(self, first: str, second: str, given: Sequence[str]) -> Dependence | Note:
+        """How far two columns depend on each other given others, or why that cannot be told."""
+        cells, names = self.cells, [first, second, *given]
+        if cells.kind == "counts" and not any(cells.columns[name].is_continuous for name in names):
+            return Dependences(cells.merged(names))._on_rows(first, second, given)
+        return self._on_rows(first, second, given)
+
+    def _on_rows(self, first: str, second: str, given: Sequence[str]) -> Dependence | Note:
+        cells = self.cells
+        if self._size < _FEWEST_PEOPLE:
+            return Note("too-few", f"It takes at least {_FEWEST_PEOPLE} people.")
+        features = [self._features(name) for name in (first, second)]
+        for name, each in zip((first, second), features, strict=True):
+            if not each.shapes:
+                words = f"Too few people differ in {shown(name)}, or too few share a level."
+                return Note("too-few", words, node=name)
+        leads = np.array([each.values[:, 0] for each in features]).T
+        try:
+            held, fit = self._smooth(tuple(given))
+        except DataError as error:
+            return Note("too-large", str(error))
+        smooth = fit.smoother
+        if len(held) > 1 and (bent := with_own_curves(smooth, leads, self._size)) is not smooth:
+            found = _measured(cells, _Fit.of(cells, bent), features)
+        else:
+            found = _measured(cells, fit, features, self._unexplained)
+        if found is None:
+            words = (
+                f"Among people alike in {listed(given, most=6)}, too few differ in both "
+                f"{listed([first, second])}."
+            )
+            return Note("too-few", words)
+        if found.p_value > _WORTH_A_SECOND_LOOK or not smooth.design.shape[1]:
+            return found
+        # A bend that both fits miss looks like dependence. A true one outlasts a closer fit.
+        closer = _Fit.of(cells, local_fit(cells, held, smooth, leads))
+        local = _measured(cells, closer, features) or found
+        return replace(local, p_value=max(local.p_value, found.p_value))
+
+
+def _smooth(cells: Cells, size: float, given: Sequence[str]) -> tuple[list[Column], _Fit]:
+    """The columns that vary, and the fit on them."""
     held = [c for name in given if len((c := cells.columns[name].pruned()).levels) > 1]
-    size = cells.effective_size or 0
-    if size < _FEWEST_PEOPLE:
-        return Note("too-few", f"It takes at least {_FEWEST_PEOPLE} people.")
-    features = [_features(column, cells, size) for column in ends]
-    for column, each in zip(ends, features, strict=True):
-        if not each.shapes:
-            words = f"Too few people differ in {shown(column.name)}, or too few share a level."
-            return Note("too-few", words, node=column.name)
-    leads = np.column_stack([each.values[:, 0] for each in features])
-    try:
-        smooth = smooth_fit(cells, held, size)
-    except DataError as error:
-        return Note("too-large", str(error))
-    fit = with_own_curves(smooth, leads, size) if len(held) > 1 else smooth
-    found = _measured(cells, fit, *features)
-    if found is None:
-        words = (
-            f"Among people alike in {listed(given, most=6)}, too few differ in both "
-            f"{listed([first, second])}."
-        )
-        return Note("too-few", words)
-    if found.p_value > _WORTH_A_SECOND_LOOK or not smooth.design.shape[1]:
-        return found
-    # A bend that both fits miss looks like dependence. A true one outlasts a closer fit.
-    local = _measured(cells, local_fit(cells, held, smooth, leads), *features) or found
-    return replace(local, p_value=max(local.p_value, found.p_value))
+    return held, _Fit.of(cells, smooth_fit(cells, held, size))
 
 
-def _features(column: Column, cells: Cells, size: float) -> _Features:
+def _features(cells: Cells, size: float, name: str) -> _Features:
+    column = cells.columns[name].pruned()
     people = np.bincount(column.codes, cells.people)
     parts: list[Floats] = []
     shapes: list[Shape] = []
@@ -103,38 +161,39 @@ def _features(column: Column, cells: Cells, size: float) -> _Features:
 
 
 def _measured(
-    cells: Cells, fit: Smoother, first: _Features, second: _Features
+    cells: Cells,
+    fit: _Fit,
+    features: Sequence[_Features],
+    unexplained: Callable[[_Fit, _Features], _Unexplained] = _Fit.unexplained,
 ) -> Dependence | None:
     """None if the fit leaves too little to compare."""
-    mass, kept = cells.mass, 1 - fit.leverage(cells).clip(max=1 - 1e-9)
-    left = [_residuals(fit, each.values) for each in (first, second)]
-    one, other = (_orthonormal(each, mass) for each in left)
+    mass, kept = cells.mass, fit.kept
+    first, second = (unexplained(fit, each) for each in features)
+    one, other = first.distinct, second.distinct
     if not one.size or not other.size or cells.people @ kept < _FEWEST_PEOPLE / 2:
         return None
-    products = interactions(one, other)
+    scaled = interactions(one * np.sqrt(cells.squares / kept)[:, None], other)
+    seen = scaled.T @ scaled
     # The products' own spread misses a rare combination that happens to be absent, and the product
     # of the two spreads rests on a model. The larger of them is safe.
-    spreads = [(each**2 / kept[:, None]) for each in (one, other)]
-    expected = interactions(*((each - fit.residuals(each)).clip(0) for each in spreads))
-    scaled = products * np.sqrt(cells.squares / kept)[:, None]
-    seen = scaled.T @ scaled
-    variances = np.maximum(np.diag(seen), (cells.squares * kept) @ expected)
+    expected = (first.spread.T * (cells.squares * kept)) @ second.spread
+    variances = np.maximum(np.diag(seen), expected.ravel())
     if not (is_used := variances > 1e-9 * cells.squares.sum()).any():
         return None
     errors = np.sqrt(variances[is_used])
-    statistic = float((((mass @ products)[is_used] / errors) ** 2).sum())
+    statistic = float(((((one.T * mass) @ other).ravel()[is_used] / errors) ** 2).sum())
     correlation = seen[is_used][:, is_used] / np.outer(errors, errors)
     np.fill_diagonal(correlation, 1)
     stretch = (correlation**2).sum() / len(errors)  # Satterthwaite's
     p_value = float(special.chdtrc(len(errors) / stretch, statistic / stretch))
     if cells.survey:
-        influence = products[:, is_used] * (mass / cells.people / np.sqrt(kept))[:, None] / errors
+        products = interactions(one, other)[:, is_used]
+        influence = products * (mass / cells.people / np.sqrt(kept))[:, None] / errors
         p_value = max(p_value, Sampling(cells.people, cells.survey).p_value(statistic, influence))
-    return Dependence(p_value, *_strongest(mass, left, first, second))
+    return Dependence(p_value, *_strongest(mass, first, second))
 
 
 def _residuals(fit: Smoother, values: Floats) -> Floats:
-    """Each of unit variance, or zero if the fit leaves only rounding."""
     left, weight = fit.residuals(values), fit.mass / fit.mass.sum()
     variances = weight @ left**2
     is_left = variances > 1e-10 * (weight @ values**2)
@@ -143,19 +202,18 @@ def _residuals(fit: Smoother, values: Floats) -> Floats:
 
 
 def _orthonormal(values: Floats, mass: Floats) -> Floats:
-    """What each column adds to those before it."""
-    weight, found = mass / mass.sum(), np.zeros((len(mass), 0))
+    weight, found = mass / mass.sum(), list[Floats]()
     for column in values.T:
-        new = column - found @ ((weight * column) @ found)
+        weighted = weight * column
+        new = column - sum(each * (weighted @ each) for each in found)
         if (variance := weight @ new**2) > 1e-6:
-            found = np.column_stack([found, new / np.sqrt(variance)])
-    return found
+            found.append(new / np.sqrt(variance))
+    return np.reshape(found, (-1, len(mass))).T
 
 
-def _strongest(
-    mass: Floats, left: Sequence[Floats], first: _Features, second: _Features
-) -> tuple[float, Shape]:
-    correlations = (left[0].T * mass) @ left[1] / mass.sum()
+def _strongest(mass: Floats, *sides: _Unexplained) -> tuple[float, Shape]:
+    first, second = (side.features for side in sides)
+    correlations = (sides[0].left.T * mass) @ sides[1].left / mass.sum()
     one, other = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
     r, balance = correlations[one, other], first.balance[one] * second.balance[other]
     size = float(abs(r) / np.sqrt(r**2 + max(1 - r**2, 0) * balance**2))

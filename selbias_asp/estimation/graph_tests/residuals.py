@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -45,14 +46,22 @@ class Smoother:
         return replace(self, design=np.hstack([self.design, added]))
 
     def residuals(self, values: Floats) -> Floats:
-        weighted = self.mass[:, None] * values
-        means = self.strata.sum(weighted) / self.strata.sum(self.mass)[:, None]
-        left: Floats = values - means[self.strata.of] - self.design @ (self.design.T @ weighted)
+        # Each column lies together in memory: arithmetic along short rows is several times slower.
+        left = np.array(values, order="F")
+        along = self.design.T @ (self.mass[:, None] * left) if self.design.size else None
+        for column in left.T:
+            column -= (self.strata.sum(self.mass * column) / self._sizes)[self.strata.of]
+        if along is not None:
+            left -= (along.T @ self.design.T).T
         return left
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return self.strata.sum(self.mass)
 
     def leverage(self, cells: Cells) -> Floats:
         """How far one person of each row, or their cluster, draws the fit to itself."""
-        in_stratum = self.strata.spread(self.mass)
+        in_stratum = self._sizes[self.strata.of]
         reach = 1 / in_stratum + np.einsum("ij,ij->i", self.design, self.design)
         own: Floats = self.mass / cells.people * reach
         if cells.survey is None:
@@ -119,7 +128,8 @@ def local_fit(cells: Cells, given: Sequence[Column], fit: Smoother, leads: Float
 def polynomials(column: Column, mass: Floats, degree: int) -> Floats:
     """Legendre's, in the column's rank: a line, a U, an S and so on, all bounded."""
     ranks = 2 * _shares_below(column, mass) - 1
-    return np.polynomial.legendre.legvander(ranks, degree)[column.codes, 1:].astype(float)
+    values = np.polynomial.legendre.legvander(ranks, degree).T[1:].astype(float)
+    return values.take(column.codes, axis=1).T
 
 
 def _noise(cells: Cells, left: Floats) -> Floats:

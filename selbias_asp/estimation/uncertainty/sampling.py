@@ -139,11 +139,14 @@ class Sampling:
             return 1.0
         return max(1.0, self.variances(influence[:, None])[0] / (self.people @ influence**2))
 
-    def p_value(self, statistic: float, influence: Any, combined: Floats | None = None) -> float:
+    def p_value(
+        self, statistic: float, influence: Any, combined: Floats | None = None, most: float = 1
+    ) -> float:
         """Of a sum of squares of totals that have this influence, or of totals so `combined`.
 
         Scale the totals so that the sum would be χ² among independent people. The reference is
         Rao and Scott's (1984), which needs a survey, and holds with more totals than clusters.
+        most: a level such as 0.1. A p-value above it may be given as 1, which is quicker.
         """
         covariance = self.covariance(influence)
         if combined is not None:
@@ -152,6 +155,9 @@ class Sampling:
         if (mean := np.trace(covariance)) <= 1e-12:
             return 1.0
         terms = mean**2 / (covariance**2).sum()
+        # The tail is heavier still on few degrees of freedom.
+        if special.chdtrc(terms, terms * statistic / mean) > most:
+            return 1.0
         freedom = np.median(self.freedom(influence))
         return float(special.fdtrc(terms, terms * freedom, statistic / mean))
 
