@@ -61,9 +61,9 @@ def plot_sensitivity(found: Sensitivity, largest: float | None = None) -> Figure
 def _panel(axes: Axes, found: Sensitivity, stratum: BoundedStratum, largest: float) -> None:
     name, bounder = found.measure, stratum.bounder
     gammas = np.geomspace(1, largest, _POINTS)
-    bands = {"Bounds": _ends(name, [bounder.bounds([name], gamma) for gamma in gammas])}
+    bands = {"Bounds": _ends(name, [bounder.bounds([name], gamma)[0] for gamma in gammas])}
     if stratum.confidence_limits:
-        limits = [bounder.confidence_limits([name], gamma) for gamma in gammas]
+        limits = [bounder.confidence_limits([name], gamma)[0] for gamma in gammas]
         bands[f"{100 * found.confidence:g}% confidence limits"] = _ends(name, limits)
 
     is_ratio = name.endswith("ratio")

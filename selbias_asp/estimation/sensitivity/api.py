@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import fields, replace
+from functools import partial
 from numbers import Real
 from typing import Literal, Unpack, cast
 
 import numpy as np
 
 from ...data.arguments import Data, DataArguments
+from ...data.columns import Integers
 from ...data.opening import open_study
 from ...deadline import Deadline
 from ...errors import DataError, InputError, QueryError
@@ -106,31 +108,26 @@ def sensitivity(
         _require_boundable(knowledge, bool(stated))
         layering, models = _layering(knowledge, method, replace(settings, deadline=deadline))
         assumptions = assumptions_of(knowledge, ranges, spread)
-        allowance, pool = assumptions.allowance(), layering.pool
-        findings, skipped, by = [], [], knowledge.plan.by
+        allowance, pool, by = assumptions.allowance(1), layering.pool, knowledge.plan.by
+        compared, skipped = list[Integers](), []
         for rows in pool.groups(by).members:
-            deadline.check()
-            if not layering.has_both_arms(rows):
-                skipped.append(pool.describe(rows[0], by))
-                continue
-            layers, errors = layering.at(rows)
-            bounder = Bounder(layers, errors, assumptions)
-            if stated:
-                found, limits = stated.measures(bounder, names, confidence, deadline)
+            if layering.has_both_arms(rows):
+                compared.append(rows)
             else:
-                found, limits = bounder.bounds(names), bounder.confidence_limits(names)
-            findings.append(
-                BoundedStratum(
-                    bounder.at_chances(names, np.ones((2, 2)), "Wilson limits"),
-                    found,
-                    limits,
-                    bounder.tipping_point(measure, null, with_error=False),
-                    bounder.tipping_point(measure, null, with_error=True) if errors else None,
+                skipped.append(pool.describe(rows[0], by))
+        found = {}
+        for places, layers, errors in layering.batches(compared):
+            bounder = Bounder(layers, errors, assumptions)
+            figures = _figures(bounder, names, stated, measure, null, confidence, deadline)
+            for level, (place, each) in enumerate(zip(places, figures, strict=True)):
+                rows = compared[place]
+                found[place] = BoundedStratum(
+                    **vars(each),
                     levels=tuple((name, pool.columns[name].label_at(rows[0])) for name in by),
                     size=float(pool.people[rows] @ pool.in_sample[rows]) if errors else None,
-                    bounder=bounder,
+                    bounder=bounder.at([level]),
                 )
-            )
+    findings = [found[place] for place in sorted(found)]
     if not findings:
         raise DataError("No level of what is given has both exposed and unexposed people.")
     has_spread = assumptions.has_spread and not stated
@@ -150,7 +147,7 @@ def sensitivity(
         method="regression" if layering.is_modelled else "strata",
         models=models,
         gamma={} if stated else dict(zip(("exposed", "unexposed"), ranges, strict=True)),
-        spread=allowance.spread if has_spread and not is_narrowed else None,
+        spread=float(allowance.spread[0]) if has_spread and not is_narrowed else None,
         probabilities=stated.words if stated else {},
         measure=measure,
         null=null,
@@ -158,6 +155,27 @@ def sensitivity(
         findings=tuple(findings),
         notes=(*knowledge.notes, *further_notes(layering, assumptions, skipped, bool(stated))),
     )
+
+
+def _figures(
+    bounder: Bounder,
+    names: tuple[str, ...],
+    stated: StatedChances | None,
+    measure: str,
+    null: float,
+    confidence: float,
+    deadline: Deadline,
+) -> list[Bounded]:
+    """For each of the bounder's levels."""
+    uncorrected = bounder.at_chances(names, np.ones((2, 2)), "Wilson limits")
+    if stated:
+        ranges = list(stated.measures(bounder, names, confidence, deadline))
+    else:
+        ranges = list(zip(bounder.bounds(names), bounder.confidence_limits(names), strict=True))
+    tipping = partial(bounder.tipping_points, measure, null, deadline)
+    of_limits = tipping(with_error=True) if bounder.errors else [None] * len(bounder)
+    columns = zip(uncorrected, ranges, tipping(with_error=False), of_limits, strict=True)
+    return [Bounded(plain, *both, point, of_limit) for plain, both, point, of_limit in columns]
 
 
 def _check(method: str, spread: object, share: object) -> None:

@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from ...data.columns import Floats
 from ...errors import InputError, QueryError
 from ...model.premises import Narrowing
 from .knowledge import Knowledge
@@ -44,32 +45,38 @@ class Assumptions:
     has_spread: bool
     needs_one: bool
 
-    def allowance(self, gamma: float | None = None) -> Allowance:
-        """For the user's ranges, or for this Γ in both arms."""
-        low, high = np.array(self.ranges if gamma is None else [gamma_range(gamma)] * 2).T
+    def allowance(self, levels: int, gamma: Floats | float | None = None) -> Allowance:
+        """For the user's ranges, or for a Γ in both arms, which may differ by level."""
+        ones = np.ones((levels, 2))
+        low, high = np.array(self.ranges).T[:, None] * ones
+        if gamma is not None:
+            high = np.reshape(gamma, (-1, 1)) * ones
+            low = 1 / high
         with np.errstate(divide="ignore"):
-            spread = self.spread or float(max(high.max(), 1 / low.min()))
+            spread = np.maximum(high, 1 / low).max(axis=1)
         if not self.has_spread or Narrowing.EVEN in self.narrowing:
-            spread = 1
+            spread[:] = 1
+        elif self.spread:
+            spread[:] = self.spread
         if Narrowing.IGNORABLE in self.narrowing:
             if low.max() > 1 or high.min() < 1:
                 raise QueryError(
                     "The graph says that cases and non-cases are selected alike, but the range of "
                     "γ leaves out 1. Draw the arrow from the outcome to selection."
                 )
-            return Allowance(np.ones(2), np.ones(2), spread)
+            return Allowance(ones, ones, spread)
         if self.needs_one:
             low, high = low.clip(max=1), high.clip(min=1)
         tie = next((t for t in (Narrowing.COMMON, Narrowing.PAIRED) if t in self.narrowing), None)
         if tie:
-            if low.max() > high.min():
+            low, high = low.max(axis=1, keepdims=True), high.min(axis=1, keepdims=True)
+            if (low > high).any():
                 raise QueryError(
                     "The graph says that γ is the same in both arms, but their ranges do not "
                     "meet. Draw the arrow from the exposure to selection."
                 )
-            ends = np.clip([low.max(), high.min()], 1 / LARGEST_FACTOR, LARGEST_FACTOR)
-            low, high = np.full(2, ends[0]), np.full(2, ends[1])
-        return Allowance(low, high, 1 if tie is Narrowing.COMMON else spread, tie)
+            low, high = np.clip([low, high], 1 / LARGEST_FACTOR, LARGEST_FACTOR) * ones
+        return Allowance(low, high, ones[:, 0] if tie is Narrowing.COMMON else spread, tie)
 
 
 def assumptions_of(

@@ -1,14 +1,15 @@
-"""The bounds at one level of what is given, their limits, and where they tip."""
+"""The bounds at some levels of what is given, their limits, and where they tip."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize.elementwise import find_root
 
-from ...data.columns import Floats
+from ...data.columns import Floats, Integers
+from ...deadline import Deadline
 from ..results.parts import Measure, Measures
 from .assumptions import Assumptions
 from .limits import LayerErrors, RiskLimits
@@ -16,7 +17,7 @@ from .scenarios import LARGEST_FACTOR, Allowance, Layers, Scenario, extreme, mea
 
 _BOUNDS = "bounds"
 _LIMITS = "Wilson limits, in the worst scenario of selection"
-_LOG_GAMMAS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+_LOG_GAMMAS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 _NEGLIGIBLE = 1000 / LARGEST_FACTOR
 _Seen = dict[tuple[bytes, ...], RiskLimits]
 """The limits in each scenario so far: most measures are at their extremes in the same few."""
@@ -24,89 +25,111 @@ _Seen = dict[tuple[bytes, ...], RiskLimits]
 
 @dataclass(frozen=True, eq=False)
 class Bounder:
+    """Each method answers for every level of its `layers`, in turn."""
+
     layers: Layers
     errors: LayerErrors | None
     assumptions: Assumptions
 
-    def bounds(self, names: Iterable[str], gamma: float | None = None) -> Measures:
+    def __len__(self) -> int:
+        return len(self.layers.risk)
+
+    def at(self, levels: Any) -> "Bounder":
+        errors = self.errors and self.errors.at(levels)
+        return Bounder(self.layers.at(levels), errors, self.assumptions)
+
+    def bounds(self, names: Iterable[str], gamma: float | None = None) -> list[Measures]:
         """Under the user's ranges, or for this Γ."""
         return self._ranges(names, gamma, with_error=False)
 
-    def confidence_limits(self, names: Iterable[str], gamma: float | None = None) -> Measures:
+    def confidence_limits(self, names: Iterable[str], gamma: float | None = None) -> list[Measures]:
         return self._ranges(names if self.errors else (), gamma, with_error=True)
 
-    def at_chances(self, names: Iterable[str], chances: Floats, method: str) -> Measures:
+    def at_chances(self, names: Iterable[str], chances: Floats, method: str) -> list[Measures]:
         """The measures under these chances of selection, with their limits if there are any."""
         scenario = self.layers.selected_with(chances)
         risks = self.layers.risks(scenario)
         limits = self.errors.limits(self.layers, scenario, risks) if self.errors else None
-        values = {name: float(measured(name, risks)) for name in names}
-        return Measures(
-            (name, Measure(value, *limits.of(name), method) if limits else Measure(value))
-            for name, value in values.items()
-        )
+        found = [dict[str, Measure]() for _ in risks]
+        for name in names:
+            values = measured(name, risks)
+            ends = limits.of(name) if limits else np.full((2, len(self)), np.nan)
+            for measures, value, low, high in zip(found, values, *ends, strict=True):
+                measures[name] = Measure(value, low, high, method if limits else "")
+        return list(map(Measures, found))
 
-    def tipping_point(self, measure: str, value: float, *, with_error: bool) -> float:
+    def tipping_points(
+        self, measure: str, value: float, deadline: Deadline, *, with_error: bool
+    ) -> list[float]:
         """The least Γ at which the bounds, or their limits, reach a value; ∞ if no finite one."""
-        seen = _Seen()
 
-        @cache
-        def excess(log_gamma: float, side: int) -> float:
-            end = self._end(self._allowance(math.exp(log_gamma)), measure, side, with_error, seen)
-            return math.atan(side * (end - value))
+        def excess(log_gamma: Floats, levels: Integers, side: Floats) -> Floats:
+            deadline.check()
+            some = self if len(levels) == len(self) else self.at(levels)
+            end = some._end(some._allowance(np.exp(log_gamma)), measure, side, with_error, {})
+            return np.arctan(side * (end - value))
 
-        side = min((1, -1), key=lambda side: excess(0, side))
-        for k, log_gamma in enumerate(_LOG_GAMMAS):
-            if excess(log_gamma, side) >= 0:
-                if k == 0:
-                    return 1.0
-                return math.exp(brentq(excess, _LOG_GAMMAS[k - 1], log_gamma, (side,), xtol=1e-7))
-        return math.inf
+        levels, ones = np.arange(len(self)), np.ones(len(self))
+        above, below = (excess(0 * ones, levels, side * ones) for side in (1, -1))
+        side, is_short = np.where(above <= below, 1.0, -1.0), np.minimum(above, below) < 0
+        low, high = np.zeros((2, len(self)))
+        for log_gamma in _LOG_GAMMAS:
+            if len(left := levels[is_short]):
+                low[left], high[left] = high[left], log_gamma
+                is_short[left] = excess(high[left], left, side[left]) < 0
+        if len(left := levels[~is_short & (high > 0)]):
+            ends, precision = (low[left], high[left]), {"xatol": 1e-7}
+            high[left] = find_root(excess, ends, args=(left, side[left]), tolerances=precision).x
+        return list(map(float, np.where(is_short, np.inf, np.exp(high))))
 
-    def _allowance(self, gamma: float | None) -> Allowance:
-        allowance = self.assumptions.allowance(gamma)
-        if math.isinf(allowance.spread) and self.errors and self.errors.is_modelled:
+    def _allowance(self, gamma: Floats | float | None) -> Allowance:
+        allowance = self.assumptions.allowance(len(self), gamma)
+        if np.isinf(allowance.spread).any() and self.errors and self.errors.is_modelled:
             # The population might then lie wholly where the models have no data.
-            return Allowance(np.zeros(2), np.full(2, np.inf), allowance.spread)
+            low = np.zeros_like(allowance.low)
+            return Allowance(low, low + np.inf, allowance.spread)
         return allowance
 
-    def _ranges(self, names: Iterable[str], gamma: float | None, with_error: bool) -> Measures:
-        allowance, found, seen = self._allowance(gamma), {}, _Seen()
-        is_capped = max(allowance.high.max(), allowance.spread) >= LARGEST_FACTOR
+    def _ranges(
+        self, names: Iterable[str], gamma: float | None, with_error: bool
+    ) -> list[Measures]:
+        allowance, seen, ones = self._allowance(gamma), _Seen(), np.ones(len(self))
+        is_capped = max(allowance.high.max(), allowance.spread.max()) >= LARGEST_FACTOR
         is_capped |= allowance.low.min() <= 1 / LARGEST_FACTOR
+        found = [dict[str, Measure]() for _ in ones]
         for name in names:
-            low, high = (self._end(allowance, name, side, with_error, seen) for side in (-1, 1))
-            if is_capped:
-                low, high = _at_the_limit(low), _at_the_limit(high)
-            found[name] = Measure(None, low, high, _LIMITS if with_error else _BOUNDS)
-        return Measures(found)
+            ends = (self._end(allowance, name, side * ones, with_error, seen) for side in (-1, 1))
+            for measures, low, high in zip(found, *ends, strict=True):
+                if is_capped:
+                    low, high = _at_the_limit(low), _at_the_limit(high)
+                measures[name] = Measure(None, low, high, _LIMITS if with_error else _BOUNDS)
+        return list(map(Measures, found))
 
     def _end(
-        self, allowance: Allowance, measure: str, side: int, with_error: bool, seen: _Seen
-    ) -> float:
+        self, allowance: Allowance, measure: str, side: Floats, with_error: bool, seen: _Seen
+    ) -> Floats:
         layers, errors = self.layers, self.errors
 
-        def limit(errors: LayerErrors, scenario: Scenario, risks: Floats) -> float:
+        def limit(errors: LayerErrors, scenario: Scenario, risks: Floats) -> Floats:
             key = tuple(each.tobytes() for each in (*vars(scenario).values(), risks))
             if key not in seen:
                 seen[key] = errors.limits(layers, scenario, risks)
-            return seen[key].of(measure)[side > 0]
+            return np.where(side < 0, *seen[key].of(measure))
 
         scenario, risks = extreme(layers, allowance, measure, side)
-        ends = [float(measured(measure, risks))]
+        ends = [measured(measure, risks)]
         if errors and with_error:
             ends.append(limit(errors, scenario, risks))
-            if allowance.tie or allowance.spread > 1:
+            if allowance.links_arms:
                 # Which scenario is the worst is itself in doubt, so try that of less kind data.
                 low, high = errors.plausible_risks(layers)
-                rises = side * np.array([1, 1 if measure == "risk_unexposed" else -1]) > 0
+                rises = side[:, None, None] * [1, 1 if measure == "risk_unexposed" else -1] > 0
                 unkind = replace(layers, risk=np.where(rises, high, low))
                 other = extreme(unkind, allowance, measure, side)[0]
                 ends.append(limit(errors, other, layers.risks(other)))
-        if np.isnan(ends).any():
-            # A ratio of 0 to 0 could be anything.
-            return math.inf if side > 0 else 0.0
-        return float(max(ends) if side > 0 else min(ends))
+        end = side * (side * np.array(ends)).max(axis=0)
+        # A ratio of 0 to 0 could be anything.
+        return np.where(np.isnan(end), np.where(side > 0, np.inf, 0), end)
 
 
 def _at_the_limit(end: float) -> float:

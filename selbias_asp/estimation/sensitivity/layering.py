@@ -1,5 +1,6 @@
 """From the fitted rows to a few layers at each level of what is given, with their covariance."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from ...text.messages import option
 from ..means.pool import Pool
 from ..uncertainty.influence import Influenced
 from ..uncertainty.intervals import spreads
-from ..uncertainty.sampling import Sampling, t_quantile
+from ..uncertainty.sampling import Sampling
 from .fits import ArmFit
 from .knowledge import Knowledge
 from .limits import LayerErrors, flat_gradient
@@ -23,6 +24,8 @@ from .scenarios import Layers
 
 _MOST_BANDS = 300
 _MOST_STRATA = 1000
+_LAYERS_AT_ONCE = 300
+_BLOCK_ENDS = np.array([1, 2, 3, 4, 8])
 _FINEST_BAND = 0.05
 """On the logit scale. The error from banding goes with its square."""
 _LARGEST_LOGIT = 14
@@ -41,9 +44,27 @@ class Layering:
     def has_both_arms(self, rows: Integers) -> bool:
         return all(arm.weight[rows].any() for arm in self.arms)
 
-    def at(self, rows: Integers) -> tuple[Layers, LayerErrors | None]:
-        """The errors are None for proportions, which have no sample size."""
-        pool, groups = self.pool, self._groups(rows)
+    def batches(
+        self, levels: Sequence[Integers]
+    ) -> Iterator[tuple[list[int], Layers, LayerErrors | None]]:
+        """Those of these levels, each given by its rows, that have equally many layers.
+
+        The errors are None for proportions, which have no sample size.
+        """
+        layered = list(map(self._groups, levels))
+        for count in sorted({each.count for each in layered}):
+            alike = [place for place, each in enumerate(layered) if each.count == count]
+            step = max(1, _LAYERS_AT_ONCE // count)
+            for batch in (alike[start : start + step] for start in range(0, len(alike), step)):
+                rows = np.concatenate([levels[place] for place in batch])
+                of = np.concatenate([layered[at].of + k * count for k, at in enumerate(batch)])
+                yield batch, *self._layers(rows, Groups(of, len(batch) * count), count)
+
+    def _layers(
+        self, rows: Integers, groups: Groups, count: int
+    ) -> tuple[Layers, LayerErrors | None]:
+        """`groups` are the `count` layers of each level in turn."""
+        pool = self.pool
         is_population = self.knowledge.known != "sample"
         mass = pool.mass[rows] * np.maximum(pool.in_population[rows], _TRACE)
         part = 4 * groups.of
@@ -52,29 +73,34 @@ class Layering:
         size = groups.sum(mass)
 
         def mean(values: list[Floats]) -> Floats:
-            return np.column_stack([groups.sum(mass * each[rows]) / size for each in values])
+            means = np.column_stack([groups.sum(mass * each[rows]) / size for each in values])
+            return means.reshape(-1, count, 2)
 
         layers = Layers(
             mean([arm.risk for arm in self.arms]).clip(0, 1),
             mean([arm.kept for arm in self.arms]).clip(0, 1),
-            Groups(part, 4 * groups.count).sum(mass).reshape(-1, 2, 2),
+            Groups(part, 4 * groups.count).sum(mass).reshape(-1, count, 2, 2),
             is_population,
         )
         if self.knowledge.comparison.sample.kind == "exact":
             return layers, None
-        if groups.count > _MOST_STRATA:
+        if count > _MOST_STRATA:
             raise DataError(
-                f"{groups.count:,} strata are too many: the limit is {_MOST_STRATA:,}. Leave out "
+                f"{count:,} strata are too many: the limit is {_MOST_STRATA:,}. Leave out "
                 f"{option('method')}, and models will be used."
             )
-        # The columns are in the order of `flat_gradient`.
         pulls = [*self._risk_pulls, *(arm.kept_pull for arm in self.arms)]
         blocks = [
             self._block(pull[rows] / size[groups.of], rows, groups.of, groups.count)
             for pull in pulls
         ]
         blocks.append(self._block(mass, rows, part, 4 * groups.count))
-        return layers, self._errors(layers, sparse.hstack([*blocks, self._total]), rows, groups)
+        # Each level's columns, in the order of `flat_gradient`. All share the last.
+        *own, total = np.split(np.arange(8 * groups.count + 1), groups.count * _BLOCK_ENDS)
+        levels = len(layers.risk)
+        places = np.hstack([each.reshape(levels, -1) for each in (*own, total.repeat(levels))])
+        influence = sparse.hstack([*blocks, self._total], format="csc")
+        return layers, self._errors(layers, influence, places, rows, groups)
 
     @cached_property
     def _sampling(self) -> Sampling:
@@ -118,45 +144,51 @@ class Layering:
         return bands
 
     def _errors(
-        self, layers: Layers, influence: Any, rows: Integers, groups: Groups
+        self, layers: Layers, influence: Any, places: Integers, rows: Integers, groups: Groups
     ) -> LayerErrors:
-        pool, sampling, influence = self.pool, self._sampling, sparse.csc_array(influence)
+        pool, sampling, (levels, count, _) = self.pool, self._sampling, layers.risk.shape
+
+        def by_layer(values: Floats) -> Floats:
+            return groups.sum(values).reshape(layers.risk.shape)
+
+        def by_arm(values: Floats) -> Floats:
+            return values.reshape(levels, 2, count).swapaxes(1, 2)
+
         weights = np.column_stack([arm.weight[rows] for arm in self.arms])
-        squares = weights**2 / pool.people[rows, None]
-        sizes = weights.sum(axis=0) ** 2 / squares.sum(axis=0)
-        count, people, in_sample = groups.count, pool.people, pool.in_sample
-        if pool.survey is None:
-            # Rows drawn one by one add nothing where they have no influence, as at other levels.
-            moving = np.unique(influence.indices)
-            influence, people, in_sample = influence[moving], people[moving], in_sample[moving]
-            sampling = Sampling(people, None)
-        of_sample = (people * in_sample) @ influence[:, 2 * count : 4 * count]
-        by_total = -of_sample.reshape(2, count).T
+        present, squares = by_layer(weights), by_layer(weights**2 / pool.people[rows, None])
+        arm_sizes = present.sum(axis=1) ** 2 / squares.sum(axis=1)
+        of_sample = (pool.people * pool.in_sample) @ influence
+        by_total = -by_arm(of_sample[places[:, 2 * count : 4 * count]])
         uncorrected = layers.selected_with(np.ones((2, 2)))
-        on_risks = influence @ flat_gradient(layers.gradient(uncorrected), by_total)
-        found = Influenced(
-            layers.risks(uncorrected)[None],
-            sparse.csc_array(on_risks),
-            people,
-            survey=pool.survey,
-        )
-        (spread,) = spreads(found, sizes[None])
-        if not self.is_modelled:
-            sizes = quotient(groups.sum(weights) ** 2, groups.sum(squares)).clip(1)
-        effect = max(map(sampling.design_effect, on_risks.T))
-        freedom = np.full(2, np.inf) if spread.survey_freedom is None else spread.survey_freedom
-        leverage = weights * np.column_stack([arm.leverage[rows] for arm in self.arms])
-        overall, present = leverage.sum(axis=0) / weights.sum(axis=0), groups.sum(weights)
-        noise = np.where(present > 0, quotient(groups.sum(leverage), present), overall).clip(0, 1)
-        used = np.flatnonzero(np.diff(influence.indptr))
+        slopes = flat_gradient(layers.gradient(uncorrected), by_total)
+        risk_of = np.arange(2 * levels).reshape(-1, 1, 2).repeat(places.shape[1], axis=1).ravel()
+        on_risks = influence @ sparse.csc_array((slopes.ravel(), (places.repeat(2), risk_of)))
+        found = Influenced(layers.risks(uncorrected), on_risks, pool.people, survey=pool.survey)
+        spread = spreads(found, arm_sizes)
+        sizes = arm_sizes[:, None] if self.is_modelled else quotient(present**2, squares).clip(1)
+        survey_freedom = np.full((levels, 2), np.inf)
+        if pool.survey:
+            survey_freedom = np.array([each.survey_freedom for each in spread])[:, :2]
+            effects = quotient(sampling.variances(on_risks), found.moments(on_risks, 2))
+            sizes = sizes / effects.reshape(-1, 1, 2).max(axis=2, keepdims=True).clip(1)
+        leverage = by_layer(weights * np.column_stack([arm.leverage[rows] for arm in self.arms]))
+        overall = (leverage.sum(axis=1) / present.sum(axis=1))[:, None]
+        is_used = (np.diff(influence.indptr) > 0)[places].any(axis=0)
+        columns, own = np.unique(places[:, is_used], return_inverse=True)
+        own = own.reshape(levels, -1)
+        covariance = sampling.covariance(influence[:, columns])[own[:, :, None], own[:, None]]
+        variances = np.zeros(places.shape)
+        variances[:, is_used] = covariance.diagonal(axis1=1, axis2=2).clip(0)
         return LayerErrors(
-            sampling.covariance(influence[:, used]),
-            used,
+            covariance,
+            np.flatnonzero(is_used).tolist(),
+            by_arm(variances[:, : 2 * count]),
             by_total,
-            sizes / effect,
-            noise,
-            t_quantile(self.confidence, freedom[:2]),
-            spread,
+            sizes,
+            np.where(present > 0, quotient(leverage, present), overall).clip(0, 1),
+            np.array([each.sizes for each in spread]),
+            np.array([each.freedom[:2] for each in spread]),
+            survey_freedom,
             self.is_modelled,
             self.confidence,
         )

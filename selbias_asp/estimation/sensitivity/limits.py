@@ -1,16 +1,17 @@
 """Confidence limits in one scenario of selection, which hold with few cases or none."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from ...data.columns import Floats, Integers
+from ...data.columns import Floats
 from ...data.counts import quotient
-from ..uncertainty.intervals import Spread, contrast_limits, risk_measures, wilson
-from .scenarios import Layers, Scenario
+from ..uncertainty.intervals import as_risks, contrast_limits, correlation_of, risk_limits, wilson
+from ..uncertainty.sampling import t_quantile
+from .scenarios import ByLevel, Layers, Scenario
 
-_RISKS = ("risk_exposed", "risk_unexposed")
 _MOST_NOISE = 0.5
 _TRACE = 1e-7
 
@@ -19,7 +20,8 @@ def flat_gradient(slopes: tuple[Floats, Floats, Floats], kept_by_total: Floats) 
     """Both risks by each arm's `risk`, each arm's `kept`, the `parts` and the sample's size."""
     by_risk, by_kept, by_part = slopes
     own_arm = [block * side for block in (by_risk, by_kept) for side in np.eye(2)]
-    return np.vstack([*own_arm, by_part.reshape(-1, 2), (by_kept * kept_by_total).sum(axis=0)])
+    by_total = (by_kept * kept_by_total).sum(axis=1, keepdims=True)
+    return np.concatenate([*own_arm, by_part.reshape(len(by_part), -1, 2), by_total], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,51 +31,53 @@ class RiskLimits:
     risks: Floats
     low: Floats
     high: Floats
-    correlation: float
+    correlation: Floats
 
-    def of(self, measure: str) -> tuple[float, float]:
-        with np.errstate(all="ignore"):
-            return contrast_limits(self.risks, self.low, self.high, self.correlation)[measure]
+    def of(self, measure: str) -> tuple[Any, Any]:
+        return contrast_limits(measure, self.risks, self.low, self.high, self.correlation)
 
 
 @dataclass(frozen=True, eq=False)
-class LayerErrors:
+class LayerErrors(ByLevel):
     """The sampling error of some `Layers`.
 
     covariance: of the places `used` in `flat_gradient`.
+    variances: of each `risk`.
     sizes: the effective people behind each `risk`; under models, those of the whole arm.
     noise: the variance of each fitted risk p, over p (1 − p).
-    quantiles: how many standard errors an interval reaches, in each arm.
-    spread: of the uncorrected risks, for its degrees of freedom.
+    arm_sizes, freedom, survey_freedom: from the `Spread` of the uncorrected risks.
     """
 
     covariance: Floats
-    used: Integers
+    used: list[int]
+    variances: Floats
     kept_by_total: Floats
     sizes: Floats
     noise: Floats
-    quantiles: Floats
-    spread: Spread
+    arm_sizes: Floats
+    freedom: Floats
+    survey_freedom: Floats
     is_modelled: bool
     confidence: float
 
-    def _risk_variances(self, layers: Layers) -> Floats:
-        variances = np.zeros(8 * len(layers.risk) + 1)
-        variances[self.used] = self.covariance.diagonal().clip(0)
-        return variances[: layers.risk.size].reshape(2, -1).T
+    @property
+    def _quantiles(self) -> Floats:
+        """How many standard errors an interval reaches, in each arm."""
+        quantiles: Floats = t_quantile(self.confidence, self.survey_freedom)[:, None]
+        return quantiles
 
     def plausible_risks(self, layers: Layers) -> tuple[Floats, Floats]:
         """Wilson's limits for each layer's risks. Under models, the layers move together."""
-        risk, sizes = layers.risk, self.sizes
+        risk, sizes, variances = layers.risk, self.sizes, self.variances
         if self.is_modelled:
-            mean = np.average(risk, axis=0, weights=layers.parts.sum(axis=(1, 2))).clip(0, 1)
-            low, high = wilson(mean, self.quantiles**2 / sizes)
+            mass = layers.parts.sum(axis=(2, 3))[..., None]
+            mean = ((risk * mass).sum(axis=1) / mass.sum(axis=1))[:, None].clip(0, 1)
+            low, high = wilson(mean, self._quantiles**2 / sizes)
             fall, rise = low / mean.clip(1e-300), (1 - high) / (1 - mean).clip(1e-300)
             return risk * fall.clip(0, 1), 1 - (1 - risk) * rise.clip(0, 1)
-        variances = self._risk_variances(layers)
         is_varied = (risk > 0) & (risk < 1) & (variances > 1e-20 * risk**2)
         sizes = np.where(is_varied, risk * (1 - risk) / variances.clip(1e-300), sizes)
-        low, high = wilson(risk, self.quantiles**2 / sizes)
+        low, high = wilson(risk, self._quantiles**2 / sizes)
         return np.where(risk > 0, low, 0), np.where(risk < 1, high, 1)
 
     def _jackknife(
@@ -94,9 +98,9 @@ class LayerErrors:
         )
         bias = quotient(noise / (1 - noise), step**2) * (risk * fall + (1 - risk) * rise)
         chord = quotient(risk * fall**2 + (1 - risk) * rise**2, risk * (1 - risk) * step**2)
-        shares = layers.shares(scenario)
-        missed = (shares[:, None] ** 2 * chord - slope**2).clip(0) * self._risk_variances(layers)
-        return shares @ bias.clip(own - 1, own), missed.sum(axis=0)
+        shares = layers.shares(scenario)[..., None]
+        missed = (shares**2 * chord - slope**2).clip(0) * self.variances
+        return (shares * bias.clip(own - 1, own)).sum(axis=1), missed.sum(axis=1)
 
     def limits(self, layers: Layers, scenario: Scenario, risks: Floats) -> RiskLimits:
         """The wider of Wilson's limits for each risk, and those that its weakest cell allows.
@@ -105,34 +109,34 @@ class LayerErrors:
         though the scenario may multiply that cell's risk many times.
         """
         # One cell's limits, corrected, are as exact as Wilson's are.
-        is_one_cell = len(layers.risk) == 1 and not self.is_modelled and not layers.kept.any()
+        is_one_layer = layers.risk.shape[1] == 1 and not self.is_modelled
+        is_one_cell = is_one_layer & ~layers.kept.any(axis=(1, 2))[:, None]
         slopes = layers.gradient(scenario)
-        slope, gradient = slopes[0], flat_gradient(slopes, self.kept_by_total)[self.used]
-        covariance = gradient.T @ self.covariance @ gradient
-        variances = covariance.diagonal().clip(0)
-        if not is_one_cell:
-            bias, missed = self._jackknife(layers, scenario, slope)
-            risks = expit(logit(risks) - quotient(bias, risks * (1 - risks)))
-            variances = variances + missed
-        difference = variances.sum() - 2 * covariance[0, 1]
-        spread = replace(self.spread, variances=np.append(variances, difference))
-        pooled = risk_measures(risks, spread, self.confidence)
-        wilsons = np.array([[m.low, m.high] for m in map(pooled.__getitem__, _RISKS)], float).T
+        slope, gradient = slopes[0], flat_gradient(slopes, self.kept_by_total)[:, self.used]
+        covariance = gradient.swapaxes(1, 2) @ self.covariance @ gradient
+        plain = covariance.diagonal(axis1=1, axis2=2)
+        bias, missed = self._jackknife(layers, scenario, slope)
+        unbiased = expit(logit(risks) - quotient(bias, risks * (1 - risks)))
+        risks = np.where(is_one_cell, risks, unbiased)
+        variances = plain.clip(0) + np.where(is_one_cell, 0, missed)
+        difference = variances.sum(axis=1) - 2 * covariance[:, 0, 1]
+        spread = variances, self.arm_sizes, self.freedom, self.survey_freedom
+        wilsons = risk_limits(as_risks(risks), *spread, self.confidence)
 
-        shares, cells = layers.shares(scenario)[:, None], layers.cells(scenario.gamma)
-        own = slope**2 * self._risk_variances(layers)
-        others = self.quantiles**2 * (covariance.diagonal() - own).clip(0)
+        shares, cells = layers.shares(scenario)[..., None], layers.cells(scenario.gamma)
+        others = self._quantiles**2 * (plain[:, None] - slope**2 * self.variances).clip(0)
         reaches = []
         for risk, limit in zip(self.plausible_risks(layers), wilsons, strict=True):
             moves = shares * np.abs(replace(layers, risk=risk).cells(scenario.gamma) - cells)
             if self.is_modelled:
-                is_constant = (layers.risk == 0).all(axis=0) | (layers.risk == 1).all(axis=0)
-                weakest = is_constant * moves.sum(axis=0)
+                is_constant = (layers.risk == 0).all(axis=1) | (layers.risk == 1).all(axis=1)
+                weakest = is_constant * moves.sum(axis=1)
             else:
-                weakest = np.sqrt(moves**2 + others).max(axis=0)
+                weakest = np.sqrt(moves**2 + others).max(axis=1)
             # At an infinite Γ a risk may be 0 or 1 whatever the data say.
-            is_settled = (risks * (1 - risks) == 0) & (moves.sum(axis=0) == 0)
+            is_settled = (risks * (1 - risks) == 0) & (moves.sum(axis=1) == 0)
             pooled_reach = np.where(is_one_cell | is_settled, 0, np.abs(limit - risks))
             reaches.append(np.maximum(weakest, pooled_reach))
         low, high = (risks - reaches[0]).clip(0), (risks + reaches[1]).clip(max=1)
-        return RiskLimits(risks, low, high, spread.correlation)
+        correlation = correlation_of(np.column_stack([variances, difference]))
+        return RiskLimits(risks, low, high, correlation)

@@ -2,13 +2,16 @@
 
 In each layer and arm, with π the chance of selection and p the sample's risk, the population's
 risk is π p + (1 − π) expit(logit p − log γ). Every axis for the arm has the exposed first.
+
+Many levels of what is given are worked at once, along the first axis of every array.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from ...data.columns import Floats
+from ...data.columns import Floats, Integers
 from ...model.premises import Narrowing
 from ..uncertainty.contrasts import RISKS
 
@@ -18,11 +21,22 @@ _TOLERANCE = 1e-7
 _HAIR = 1e-30
 _MOST_ROUNDS = 60
 _GRID, _ZOOMS = 65, 4
-_DIRECTIONS = {"risk_exposed": (1, 0), "risk_unexposed": (0, 1), "risk_difference": (1, -1)}
+_APART = (1, -1)
+_DIRECTIONS = {"risk_exposed": (1, 0), "risk_unexposed": (0, 1), "risk_difference": _APART}
 
 
 @dataclass(frozen=True, eq=False)
-class Allowance:
+class ByLevel:
+    """Each field that is an array has the level as its first axis."""
+
+    def at(self, levels: Any) -> Self:
+        arrays = (each for each in vars(self).items() if isinstance(each[1], np.ndarray))
+        picked: dict[str, Any] = {name: array[levels] for name, array in arrays}
+        return replace(self, **picked)
+
+
+@dataclass(frozen=True, eq=False)
+class Allowance(ByLevel):
     """How selection may act.
 
     low, high: the range of γ in each arm.
@@ -32,13 +46,18 @@ class Allowance:
 
     low: Floats
     high: Floats
-    spread: float
+    spread: Floats
     tie: Narrowing | None = None
+
+    @property
+    def links_arms(self) -> bool:
+        """Whether the worst scenario depends on the risks."""
+        return bool(self.tie or self.spread.max() > 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Scenario:
-    """One way in which selection may have acted. Leading axes hold several.
+class Scenario(ByLevel):
+    """One way in which selection may have acted. An axis before the level's may hold several.
 
     gamma: by layer and arm.
     tilt: multiplies each layer's share of the population.
@@ -48,9 +67,6 @@ class Scenario:
     gamma: Floats
     tilt: Floats
     inflation: Floats
-
-    def pick(self, place: int) -> "Scenario":
-        return Scenario(self.gamma[place], self.tilt[place], self.inflation[place])
 
 
 def corrected(risk: Floats, gamma: Floats) -> Floats:
@@ -66,7 +82,7 @@ def measured(measure: str, risks: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
+class Layers(ByLevel):
     """Parts of the population in which the risks are constant: strata, or bands of a model.
 
     risk, kept: p and π, by layer and arm. π is 0 where nothing is known of it.
@@ -83,7 +99,7 @@ class Layers:
         return self.kept * self.risk + (1 - self.kept) * corrected(self.risk, gamma)
 
     def shares(self, scenario: Scenario) -> Floats:
-        mass = scenario.tilt * np.einsum("kxy,...xy->...k", self.parts, scenario.inflation)
+        mass = scenario.tilt * np.einsum("...kxy,...xy->...k", self.parts, scenario.inflation)
         shares: Floats = mass / mass.sum(axis=-1, keepdims=True)
         return shares
 
@@ -94,69 +110,74 @@ class Layers:
 
     def gradient(self, scenario: Scenario) -> tuple[Floats, Floats, Floats]:
         """Each arm's risk by its `risk`, by its `kept`, and (on a last axis) by `parts`."""
-        gamma, shares = scenario.gamma, self.shares(scenario)[:, None]
+        gamma, shares = scenario.gamma, self.shares(scenario)[..., None]
         with np.errstate(invalid="ignore", divide="ignore"):
             slope = np.nan_to_num(gamma / (self.risk + gamma * (1 - self.risk)) ** 2)
-        by_part = scenario.tilt[:, None, None] * scenario.inflation
-        by_part = by_part / (by_part * self.parts).sum()
+        by_part = scenario.tilt[..., None, None] * scenario.inflation[:, None]
+        by_part = by_part / (by_part * self.parts).sum(axis=(1, 2, 3), keepdims=True)
+        apart = self.cells(gamma) - self.risks(scenario)[:, None]
         return (
             shares * (self.kept + (1 - self.kept) * slope),
             shares * (self.risk - corrected(self.risk, gamma)),
-            by_part[..., None] * (self.cells(gamma) - self.risks(scenario))[:, None, None],
+            by_part[..., None] * apart[:, :, None, None],
         )
 
     def selected_with(self, chances: Floats) -> Scenario:
         """The scenario in which all layers have these chances of selection, by arm and outcome."""
-        tilt = np.ones((*chances.shape[:-2], len(self.risk)))
+        chances = chances * np.ones((len(self.risk), 1, 1))
+        tilt = np.ones((*chances.shape[:-2], self.risk.shape[1]))
         gamma = tilt[..., None] * (chances[..., 1] / chances[..., 0])[..., None, :]
         return Scenario(gamma, tilt, np.ones_like(chances) if self.is_population else 1 / chances)
 
 
 def extreme(
-    layers: Layers, allowance: Allowance, measure: str, side: int
+    layers: Layers, allowance: Allowance, measure: str, side: Floats
 ) -> tuple[Scenario, Floats]:
     """Where a measure is greatest (`side` 1) or least (-1): the nearest scenario, and the risks."""
     if allowance.tie is Narrowing.COMMON:
         return _along_one_gamma(layers, allowance, measure, side)
-    if measure in _DIRECTIONS:
-        best = _farthest(layers, allowance, side * np.array([_DIRECTIONS[measure]], float)).pick(0)
+    # Unless something links the arms, each goes to its own end, whatever the contrast.
+    if measure in _DIRECTIONS or not allowance.links_arms:
+        best = _farthest(layers, allowance, side[:, None] * _DIRECTIONS.get(measure, _APART))
         return best, layers.risks(best)
     return _along_the_hull(layers, allowance, measure, side)
 
 
-def _score(measure: str, side: int, risks: Floats) -> Floats:
+def _score(measure: str, side: Floats, risks: Floats) -> Floats:
     """Greater towards the side sought. A ratio of 0 to 0 could be anything."""
     values = side * measured(measure, risks)
     return np.where(np.isnan(values), np.inf, values)
 
 
 def _along_one_gamma(
-    layers: Layers, allowance: Allowance, measure: str, side: int
+    layers: Layers, allowance: Allowance, measure: str, side: Floats
 ) -> tuple[Scenario, Floats]:
-    low, high = allowance.low[0], allowance.high[0]
+    low, high, levels = allowance.low[:, 0], allowance.high[:, 0], np.arange(len(side))
     for _ in range(_ZOOMS):
-        grid, chances = np.geomspace(low, high, _GRID), np.ones((_GRID, 2, 2))
-        chances[..., 1] = grid[:, None]
+        grid, chances = np.geomspace(low, high, _GRID), np.ones((_GRID, len(side), 2, 2))
+        chances[..., 1] = grid[..., None]
         scenarios = layers.selected_with(chances)
         risks = layers.risks(scenarios)
-        best = int(_score(measure, side, risks).argmax())
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID - 1)]
-    return scenarios.pick(best), risks[best]
+        best = _score(measure, side, risks).argmax(axis=0)
+        low, high = (grid[(best + step).clip(0, _GRID - 1), levels] for step in (-1, 1))
+    return scenarios.at((best, levels)), risks[best, levels]
 
 
 def _farthest(layers: Layers, allowance: Allowance, directions: Floats) -> Scenario:
-    """For each direction in the plane of the two risks, the scenario that goes farthest."""
+    """The scenario that goes farthest in each level's direction, in the plane of the two risks."""
     towards = directions[:, None, :]
-    gamma = np.where(towards > 0, allowance.low, allowance.high) * np.ones_like(layers.risk)
+    gamma = np.where(directions > 0, allowance.low, allowance.high)[:, None]
+    gamma = gamma * np.ones_like(layers.risk)
     if allowance.tie:
         gamma = _best_shared_gamma(layers, allowance, towards)
     value = (towards * layers.cells(gamma)).sum(axis=-1)
-    mass, tilt = layers.parts.sum(axis=(1, 2)), np.ones(value.shape)
+    mass, tilt = layers.parts.sum(axis=(2, 3)), np.ones(value.shape)
+    most, highest = np.minimum(allowance.spread, LARGEST_FACTOR)[:, None], value.max(axis=1)
     # Weigh up the layers above the mean, until the mean stops rising.
-    for _ in range(_MOST_ROUNDS if allowance.spread > 1 else 0):
-        mean = np.average(value, axis=1, weights=tilt * mass, keepdims=True)
-        is_above = value >= np.minimum(mean, value.max(axis=1, keepdims=True))
-        tilt, last = np.where(is_above, min(allowance.spread, LARGEST_FACTOR), 1.0), tilt
+    for _ in range(_MOST_ROUNDS if most.max() > 1 else 0):
+        weight = tilt * mass
+        mean = (value * weight).sum(axis=1) / weight.sum(axis=1)
+        tilt, last = np.where(value >= np.minimum(mean, highest)[:, None], most, 1.0), tilt
         if (tilt == last).all():
             break
     return Scenario(gamma, tilt, np.ones((len(directions), 2, 2)))
@@ -164,50 +185,62 @@ def _farthest(layers: Layers, allowance: Allowance, directions: Floats) -> Scena
 
 def _best_shared_gamma(layers: Layers, allowance: Allowance, towards: Floats) -> Floats:
     """It is at an end of its range, or at the one turning point."""
-    low, high = allowance.low[0], allowance.high[0]
+    low, high = allowance.low[:, :1], allowance.high[:, :1]
     with np.errstate(all="ignore"):
         odds = layers.risk / (1 - layers.risk)
         one, zero = np.moveaxis(np.sqrt(np.abs(towards) * odds), -1, 0)
-        turn = np.nan_to_num((one * odds[:, 1] - zero * odds[:, 0]) / (zero - one)).clip(low, high)
-    tries = np.stack([turn, np.full_like(turn, low), np.full_like(turn, high)])[..., None]
+        turn = np.nan_to_num((one * odds[..., 1] - zero * odds[..., 0]) / (zero - one))
+    tries = np.array(np.broadcast_arrays(turn.clip(low, high), low, high))[..., None]
     best = (towards * layers.cells(tries)).sum(axis=-1, keepdims=True).argmax(axis=0)
     return np.repeat(np.take_along_axis(tries, best[None], axis=0)[0], 2, axis=-1)
 
 
 def _along_the_hull(
-    layers: Layers, allowance: Allowance, measure: str, side: int
+    layers: Layers, allowance: Allowance, measure: str, side: Floats
 ) -> tuple[Scenario, Floats]:
-    """Trace the convex hull of the possible risks, by asking along the normal of each edge."""
-    signs = side * np.array([1, -1])
-    directions = signs * np.array([[1, _HAIR], [_HAIR, 1]])
-    corners = layers.risks(_farthest(layers, allowance, directions))
-    is_open = np.array([True])
+    """Trace the convex hull of the possible risks, by asking along the normal of each edge.
+
+    The corners of all levels are in one list, in which `level` says whose each is.
+    """
+
+    def reach(levels: Integers, directions: Floats) -> Floats:
+        some = layers.at(levels)
+        return some.risks(_farthest(some, allowance.at(levels), directions))
+
+    signs, every = side[:, None] * _APART, np.arange(len(side))
+    directions = (signs[:, None] * [[1, _HAIR], [_HAIR, 1]]).reshape(-1, 2)
+    level = every.repeat(2)
+    corners, is_open = reach(level, directions), np.diff(level) == 0
     for _ in range(_MOST_ROUNDS):
-        scores = _score(measure, side, corners)
+        scores = _score(measure, side[level], corners)
+        top = np.maximum.reduceat(scores, level.searchsorted(every))[level[1:]]
         beyond = np.column_stack([corners[:-1, 0], corners[1:, 1]])
-        is_open &= _score(measure, side, beyond) > scores.max()
+        is_open &= _score(measure, side[level[1:]], beyond) > top
         if measure == "risk_ratio":
             # It has one peak along the hull.
-            is_open &= np.maximum(scores[:-1], scores[1:]) == scores.max()
+            is_open &= np.maximum(scores[:-1], scores[1:]) == top
         if not len(edges := np.flatnonzero(is_open)):
             break
-        normals = signs * np.abs(corners[edges + 1] - corners[edges])[:, ::-1].clip(_HAIR)
-        reached = layers.risks(_farthest(layers, allowance, normals))
+        normals = np.abs(corners[edges + 1] - corners[edges])[:, ::-1].clip(_HAIR)
+        normals *= signs[level[edges]]
+        reached = reach(level[edges], normals)
         gain = (normals * (reached - corners[edges])).sum(axis=1)
         is_new = gain > _TOLERANCE * (np.abs(normals) * reached * (1 - reached)).sum(axis=1)
         is_open[edges] = is_new
         places = edges[is_new] + 1
         corners = np.insert(corners, places, reached[is_new], axis=0)
         directions = np.insert(directions, places, normals[is_new], axis=0)
-        is_open = np.insert(is_open, places, True)
+        level, is_open = np.insert(level, places, level[places]), np.insert(is_open, places, True)
     points, nearest = corners, np.arange(len(corners))
     if measure == "odds_ratio":
-        steps = _odds_ratio_peaks(corners)
+        steps = _odds_ratio_peaks(corners) * (np.diff(level) == 0)
         within = corners[:-1] + steps[..., None] * np.diff(corners, axis=0)
         points = np.vstack([corners, *within.clip(0, 1)])
         nearest = np.append(nearest, nearest[:-1] + (steps > 0.5))
-    best = _score(measure, side, points).argmax()
-    return _farthest(layers, allowance, directions[[nearest[best]]]).pick(0), points[best]
+    level = level[nearest]
+    order = np.lexsort((-_score(measure, side[level], points), level))
+    best = order[level[order].searchsorted(every)]
+    return _farthest(layers, allowance, directions[nearest[best]]), points[best]
 
 
 def _odds_ratio_peaks(corners: Floats) -> Floats:

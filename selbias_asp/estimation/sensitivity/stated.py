@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -62,20 +62,29 @@ class StatedChances:
 
     def measures(
         self, bounder: Bounder, names: Iterable[str], confidence: float, deadline: Deadline
-    ) -> tuple[Measures, Measures]:
-        """With systematic error alone, and with sampling error too."""
+    ) -> Iterator[tuple[Measures, Measures]]:
+        """For each level: with systematic error alone, and with sampling error too."""
         layers = replace(bounder.layers, kept=np.zeros_like(bounder.layers.kept))
-        if len(self.chances) == 1:
-            method = "Wilson limits, at the stated chances"
-            total = replace(bounder, layers=layers).at_chances(names, self.chances[0], method)
+        bounder = replace(bounder, layers=layers)
+        if len(self.chances) > 1:
+            for level in range(len(bounder)):
+                yield self._from_draws(bounder.at([level]), names, confidence, deadline)
+            return
+        method = "Wilson limits, at the stated chances"
+        for total in bounder.at_chances(names, self.chances[0], method):
             exact = {n: Measure(m.value, m.value, m.value, _EXACT) for n, m in total.items()}
-            return Measures(exact), total if bounder.errors else Measures()
+            yield Measures(exact), total if bounder.errors else Measures()
 
+    def _from_draws(
+        self, bounder: Bounder, names: Iterable[str], confidence: float, deadline: Deadline
+    ) -> tuple[Measures, Measures]:
+        """At a single level."""
+        layers = bounder.layers
         central = layers.selected_with(np.median(self.chances, axis=0))
         risks = layers.risks(central)
         # Off the edges, so that the draws still move a risk of 0 once sampling error lifts it.
         inner = replace(layers, risk=layers.risk.clip(_SLIVER, 1 - _SLIVER))
-        drawn, batches = [], math.ceil(len(self.chances) * len(layers.risk) / _CELLS_AT_ONCE)
+        drawn, batches = [], math.ceil(len(self.chances) * layers.risk.shape[1] / _CELLS_AT_ONCE)
         for chances in np.array_split(self.chances, batches):
             deadline.check()
             drawn.append(inner.risks(inner.selected_with(chances)))
@@ -85,7 +94,7 @@ class StatedChances:
             return systematic, Measures()
         limits = bounder.errors.limits(layers, central, risks)
         # Each draw is Wilson's limit at a normal quantile, so that the limits are its percentiles.
-        risks, rho = limits.risks, limits.correlation
+        risks, rho = limits.risks, limits.correlation[0]
         noise = self.noise @ np.array([[1, rho], [0, math.sqrt(1 - rho**2)]])
         limit = np.where(noise < 0, limits.low, limits.high).clip(_SLIVER, 1 - _SLIVER)
         scale = (noise / normal_quantile(confidence)) ** 2

@@ -28,3 +28,4 @@ RISKS = {
     "risk_ratio": Contrast(lambda p, q: p, lambda p, q: q),
     "odds_ratio": Contrast(lambda p, q: p * (1 - q), lambda p, q: q * (1 - p)),
 }
+OWN_ARM = ("risk_exposed", "risk_unexposed")

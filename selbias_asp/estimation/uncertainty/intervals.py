@@ -10,7 +10,7 @@ from scipy import sparse, special
 from ...data.columns import Floats, Mask
 from ...data.counts import quotient
 from ..results.parts import Measure
-from .contrasts import MEANS, RISKS
+from .contrasts import MEANS, OWN_ARM, RISKS
 from .influence import TRACE, Influenced
 from .sampling import t_quantile
 
@@ -34,6 +34,11 @@ def wilson(shares: Floats, spread: Floats) -> tuple[Floats, Floats]:
     """Wilson's score limits. `spread` is the squared quantile over the effective size."""
     centre, reach = shares + spread / 2, np.sqrt(spread * shares * (1 - shares) + spread**2 / 4)
     return (centre - reach) / (1 + spread), (centre + reach) / (1 + spread)
+
+
+def as_risks(means: Floats) -> Floats:
+    """From 0 to 1, and 1 where only rounding falls short of it."""
+    return np.where(means > 1 - 1e-13, 1, np.maximum(means, 0))
 
 
 def without_trace(risks: Floats) -> Floats:
@@ -93,10 +98,11 @@ class Spread:
     replicates: Floats | None
     survey_freedom: Floats | None = None
 
-    @property
-    def correlation(self) -> float:
-        one, zero, difference = self.variances
-        return float(np.clip(quotient((one + zero - difference) / 2, np.sqrt(one * zero)), -1, 1))
+
+def correlation_of(variances: Floats) -> Floats:
+    """Of two means, from their variances and that of their difference, along the last axis."""
+    one, zero, difference = variances.T
+    return quotient((one + zero - difference) / 2, np.sqrt(one * zero)).clip(-1, 1)
 
 
 def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
@@ -165,43 +171,38 @@ def _mean_measures(means: Floats, spread: Spread | None, confidence: float) -> d
 
 
 def risk_measures(risks: Floats, spread: Spread | None, confidence: float) -> dict[str, Measure]:
-    risks = np.clip(risks, 0, 1)
-    risks = np.where(risks > 1 - 1e-13, 1, risks)
+    risks = as_risks(risks)
     with np.errstate(all="ignore"):
         values = {name: float(contrast(*risks)) for name, contrast in RISKS.items()}
         if spread is None:
             return {name: Measure(value) for name, value in values.items()}
-        variance, correlation, source = spread.variances[:2], spread.correlation, BY_INFLUENCE
+        variance, correlation, source = (
+            spread.variances[:2],
+            correlation_of(spread.variances),
+            BY_INFLUENCE,
+        )
         drawn = None if spread.replicates is None else without_trace(spread.replicates)
         if drawn is not None:
             variance, correlation = drawn.var(axis=1), np.nan_to_num(np.corrcoef(drawn).flat[1])
             source = f"{drawn.shape[1]:,} bootstrap replicates"
-        is_fixed = (risks == 0) | (risks == 1) | (variance < 1e-20 * risks**2)
-        sizes = np.where(is_fixed, spread.sizes, risks * (1 - risks) / variance)
+        is_fixed, sizes = _binomial_sizes(risks, variance, spread.sizes)
         has_few = (sizes * np.minimum(risks, 1 - risks) < FEW_EVENTS).any()
         if drawn is not None and not has_few and spread.survey_freedom is None:
             return {
                 name: from_replicates(values[name], each(*drawn), confidence, bool(each.bottom))
                 for name, each in RISKS.items()
             }
-        correlation = 0 if is_fixed.any() else correlation
-        # Wilson allows for few events, but not for a few heavy ones.
-        doubt = 1 / spread.freedom[:2] - 1 / (2 * sizes * np.minimum(risks, 1 - risks))
-        doubt = np.where(is_fixed, 0, doubt).clip(1e-12)
-
-        def limits_at(freedom: Any) -> dict[str, tuple[float, float]]:
-            t = t_quantile(confidence, np.minimum(1 / doubt, freedom))
-            # Symmetric limits for a few events cover too seldom, and for none have no width.
-            low, high = wilson(risks, t**2 / sizes)
-            low, high = np.where(risks == 0, 0, low), np.where(risks == 1, 1, high)
-            return contrast_limits(risks, low, high, correlation)
-
-        if (left := spread.survey_freedom) is None:
-            limits = limits_at(np.inf)
-        else:
-            # A contrast rests on the clusters of both arms.
-            limits, own = limits_at(left[2]), limits_at(left[:2])
-            limits |= {name: own[name] for name in ("risk_exposed", "risk_unexposed")}
+        correlation = np.where(is_fixed.any(), 0, correlation)
+        left = np.full(3, np.inf) if spread.survey_freedom is None else spread.survey_freedom
+        # A contrast rests on the clusters of both arms.
+        own, both = (
+            risk_limits(risks, variance, spread.sizes, spread.freedom[:2], freedom, confidence)
+            for freedom in (left[:2], left[2])
+        )
+        limits = {
+            name: contrast_limits(name, risks, *(own if name in OWN_ARM else both), correlation)
+            for name in RISKS
+        }
     method = f"Wilson limits, from {source}"
     return {
         name: Measure(None) if np.isnan(value) else Measure(value, *limits[name], method)
@@ -209,35 +210,60 @@ def risk_measures(risks: Floats, spread: Spread | None, confidence: float) -> di
     }
 
 
-def contrast_limits(
-    risks: Floats, low: Floats, high: Floats, correlation: float
-) -> dict[str, tuple[float, float]]:
-    """From each risk's limits, by the method of variance estimates recovery (Donner & Zou 2012)."""
-    one, zero = np.array([risks, low, high]).T
+def _binomial_sizes(risks: Floats, variances: Floats, sizes: Floats) -> tuple[Mask, Floats]:
+    """Which risks show no error, and so keep their `sizes`; and the people that each is worth."""
+    is_fixed = (risks == 0) | (risks == 1) | (variances < 1e-20 * risks**2)
+    return is_fixed, np.where(is_fixed, sizes, risks * (1 - risks) / variances)
 
-    def least_difference(first: Floats, second: Floats) -> float:
+
+@np.errstate(all="ignore")
+def risk_limits(
+    risks: Floats,
+    variances: Floats,
+    sizes: Floats,
+    freedom: Floats,
+    survey_freedom: Floats,
+    confidence: float,
+) -> tuple[Floats, Floats]:
+    """Wilson's limits for any number of risks, from the parts of their `Spread`."""
+    is_fixed, sizes = _binomial_sizes(risks, variances, sizes)
+    # Wilson allows for few events, but not for a few heavy ones.
+    doubt = 1 / freedom - 1 / (2 * sizes * np.minimum(risks, 1 - risks))
+    doubt = np.where(is_fixed, 0, doubt).clip(1e-12)
+    t = t_quantile(confidence, np.minimum(1 / doubt, survey_freedom))
+    # Symmetric limits for a few events cover too seldom, and for none have no width.
+    low, high = wilson(risks, t**2 / sizes)
+    return np.where(risks == 0, 0, low), np.where(risks == 1, 1, high)
+
+
+@np.errstate(all="ignore")
+def contrast_limits(
+    measure: str, risks: Floats, low: Floats, high: Floats, correlation: Floats
+) -> tuple[Any, Any]:
+    """From each risk's limits, by the method of variance estimates recovery (Donner & Zou 2012).
+
+    The last axis is the arm. One before it may hold several strata.
+    """
+    one, zero = np.array([risks.T, low.T, high.T]).swapaxes(0, 1)
+
+    def least_difference(first: Floats, second: Floats) -> Any:
         below, above = first[0] - first[1], second[2] - second[0]
         distance = np.sqrt(np.abs(below**2 + above**2 - 2 * correlation * below * above))
-        return float(first[0] - second[0] - distance)
+        return first[0] - second[0] - distance
 
-    def least_ratio(first: Floats, second: Floats) -> float:
-        if first[0] == 0 or np.isinf(second[0]):
-            return 0.0
-        if np.isinf(first[0]):
-            return float(first[1] / second[2])
+    def least_ratio(first: Floats, second: Floats) -> Any:
         below, above = first[0] - first[1], second[2] - second[0]
         middle = first[0] * second[0] - correlation * below * above
         constant = first[0] ** 2 - below**2
-        root = np.sqrt(max(middle**2 - constant * (second[0] ** 2 - above**2), 0))
-        return float(constant / (middle + root))
+        root = np.sqrt(np.maximum(middle**2 - constant * (second[0] ** 2 - above**2), 0))
+        least = np.where(np.isinf(first[0]), first[1] / second[2], constant / (middle + root))
+        return np.where((first[0] == 0) | np.isinf(second[0]), 0.0, least)
 
-    def ratio(first: Floats, second: Floats) -> tuple[float, float]:
-        return least_ratio(first, second), float(1 / np.float64(least_ratio(second, first)))
-
-    return {
-        "risk_exposed": (one[1], one[2]),
-        "risk_unexposed": (zero[1], zero[2]),
-        "risk_difference": (least_difference(one, zero), -least_difference(zero, one)),
-        "risk_ratio": ratio(one, zero),
-        "odds_ratio": ratio(one / (1 - one), zero / (1 - zero)),
-    }
+    if measure in OWN_ARM:
+        _, least, most = (one, zero)[OWN_ARM.index(measure)]
+        return least, most
+    if measure == "risk_difference":
+        return least_difference(one, zero), -least_difference(zero, one)
+    if measure == "odds_ratio":
+        one, zero = one / (1 - one), zero / (1 - zero)
+    return least_ratio(one, zero), 1 / least_ratio(zero, one)
