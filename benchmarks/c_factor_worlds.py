@@ -95,6 +95,43 @@ def _clustered(clusters: int) -> World:
     return World(f"Front door, {clusters} clusters", study, plain.truth)
 
 
+def _pooled(name: str, strata: int, rows: int, clusters: int = 0, replicates: int = 0) -> World:
+    """One odds ratio through a mediator in all strata of C, which differ in their share exposed.
+
+    Each cluster has its own chance of M in each stratum and arm.
+    """
+    graph = sb.parse_graph(
+        "X [exposure] Y [outcome] S [selected] C -> X -> M -> Y -> S <- X C -> M"
+    )
+    cells = pd.DataFrame(np.ndindex(clusters or 1, strata, 2, 2, 2), columns=["site", *"CXMY"])
+    site, c, x, m, y = cells.to_numpy().T
+
+    def study(random: Generator) -> sb.Estimate:
+        own = random.uniform(-0.2, 0.2, (clusters, strata, 2))[site, c, x] if clusters else 0
+        chances = (x, 0.35 + 0.3 * c / strata), (m, 0.3 + 0.4 * x + own), (y, 0.25 + 0.4 * m)
+        mass = np.prod([np.where(is_so, p, 1 - p) for is_so, p in chances], axis=0)
+        mass *= 0.5 + 0.2 * x + 0.25 * y * (1 - x)
+        found = sb.estimate(
+            graph,
+            sb.OddsRatio(given="C"),
+            cells.assign(n=random.multinomial(rows, mass / mass.sum())),
+            "n",
+            cluster="site" if clusters else None,
+            categorical="C",
+            replicates=replicates or None,
+            progress=False,
+            test_graph=False,
+        )
+        if not found.measures:
+            raise sb.DataError("too thin to pool")
+        return found
+
+    one, zero = 0.25 + 0.4 * 0.7, 0.25 + 0.4 * 0.3
+    truth = {"odds_ratio": one * (1 - zero) / zero / (1 - one)}
+    title = f"Odds ratio pooled over {strata} strata, {name}"
+    return World(title, study, lambda: truth, "too thin to pool", 100 if replicates else 400)
+
+
 _RARE: Mechanisms = {**FRONT_DOOR, "Y": (-5, {"M": 1, "U": 2})}
 _EFFECT = sb.Effect(external=[])
 WORLDS = [
@@ -116,4 +153,10 @@ WORLDS = [
     _world("Odds ratio through a mediator", MEDIATED, sb.OddsRatio(), 5_000),
     _world("A validation table divided out", DIVIDED, sb.Effect(external=["W", "Y"]), 500),
     _clustered(15),
+    _pooled("160 rows each", 4, 640),
+    _pooled("70 rows each", 10, 700),
+    _pooled("160 rows each", 20, 3_200),
+    _pooled("8 clusters", 6, 2_000, clusters=8),
+    _pooled("15 clusters", 6, 2_000, clusters=15),
+    _pooled("8 clusters, bootstrap", 2, 1_000, clusters=8, replicates=100),
 ]

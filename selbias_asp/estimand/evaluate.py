@@ -102,27 +102,36 @@ class Evaluator:
             raise DataError(f"Choose a level of {listed(sorted(unset))}, or pool the levels.")
         return Evaluated(self._factor(formula, cell, []), self._rows)
 
-    def pooled(self, formula: Expression, cell: Cell, over: Probability) -> Evaluated:
+    def pooled(
+        self, formula: Expression, cell: Cell, over: Probability, *, is_ratio: bool = False
+    ) -> Evaluated:
         """For a formula that holds at any level of `over.of`: its mean, weighted by `over`.
 
         Levels where it is undefined are left out, and named. Raises as `at`, if all are.
+        The mean of a ratio is geometric, so that its inverse is the mean of the inverses. A ratio
+        of 0 has an undefined inverse, so it too is left out, unless there is no other.
         """
         self.at(Sum(over.of, over), cell)
         weights = self._factor(over, {name: cell[name] for name in over.given + over.do}, [])
-        terms, left_out, is_used = [], [], np.zeros(len(weights), bool)
+        terms, left_out = {}, []
         for row, level in enumerate(self._cells(weights)):
             try:
-                term = self.at(formula, {**cell, **level})._result
+                terms[row] = self.at(formula, {**cell, **level})._result
             except EmptyCellError as error:
                 left_out.append((level, error))
-            else:
-                is_used[row] = True
-                terms.append(term * weights.where(np.arange(len(weights)) == row))
         if not terms:
             raise left_out[0][1]
-        inputs = tuple((term, slice(None), lambda slope: slope) for term in terms)
-        total = Factor({}, np.array([sum(term.values.sum() for term in terms)]), inputs)
-        return Evaluated(total / weights.where(is_used).margin(()), self._rows, tuple(left_out))
+        if is_ratio := is_ratio and any(term.values.any() for term in terms.values()):
+            for row, level in enumerate(self._cells(weights)):
+                if row in terms and not terms[row].values.any():
+                    left_out.append((level, EmptyCellError(formula, [{**cell, **level}], 1)))
+            terms = {row: term.log() for row, term in terms.items() if term.values.any()}
+        rows = np.arange(len(weights))
+        parts = [term * weights.where(rows == row) for row, term in terms.items()]
+        inputs = tuple((part, slice(None), lambda slope: slope) for part in parts)
+        total = Factor({}, np.array([sum(part.values.sum() for part in parts)]), inputs)
+        mean = total / weights.where(np.isin(rows, list(terms))).margin(())
+        return Evaluated(mean.exp() if is_ratio else mean, self._rows, tuple(left_out))
 
     def _coded(self, source: CountedRows) -> Factor:
         counts = np.asarray(source.counts)

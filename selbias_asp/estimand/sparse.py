@@ -58,6 +58,14 @@ class Factor:
         inputs = ((other, slice(None), lambda slope: -slope * inverse**2),)
         return self * Factor(other.codes, inverse, inputs)
 
+    def log(self) -> "Factor":
+        inputs = ((self, slice(None), lambda slope: slope / self.values),)
+        return Factor(self.codes, np.log(self.values), inputs)
+
+    def exp(self) -> "Factor":
+        values = np.exp(self.values)
+        return Factor(self.codes, values, ((self, slice(None), lambda slope: slope * values),))
+
     def slopes(self) -> dict["Factor", Array]:
         """The derivative of the total by each row of each factor that it was made from."""
         made_from: dict[Factor, list[Factor]] = {}

@@ -148,18 +148,62 @@ def test_few_clusters_still_show_odds_ratios_that_differ():
     assert pooled(rows.assign(X=rows.X ^ (rows.C < 3))).homogeneity[0].is_rejected
 
 
-def test_a_bootstrap_of_few_clusters_does_not_narrow_an_odds_ratio():
-    rows = clustered_strata(0)
-    assert pooled(rows, replicates=50).measures == pooled(rows).measures
+def log_width(found):
+    return np.log(found.measures["odds_ratio"].high / found.measures["odds_ratio"].low)
+
+
+def test_a_bootstrap_of_few_clusters_is_used_and_is_no_narrower():
+    rows = clustered_strata(0, clusters=5).assign(C=0)
+    drawn, plain = pooled(rows, replicates=200), pooled(rows)
+    assert drawn.measures != pooled(rows, replicates=200, seed=1).measures
+    assert log_width(drawn) == pytest.approx(log_width(plain), rel=0.15)
+
+
+def mediated(counts, query=None, **options):
+    """From the counts of each C, X, Y and M."""
+    cells = pd.DataFrame(np.ndindex(np.size(counts) // 8, 2, 2, 2), columns=[*"CXYM"])
+    rows, query = cells.assign(n=np.ravel(counts)), query or sb.OddsRatio(given="C")
+    return sb.estimate(MEDIATED, query, rows, "n", test_graph=False, **options)
+
+
+def test_the_other_reference_inverts_an_odds_ratio_averaged_over_levels():
+    counts = [50, 12, 20, 31, 9, 28, 7, 60]
+    one, other = (mediated(counts, exposed=x).measures["odds_ratio"] for x in (1, 0))
+    assert (one.value, one.low, one.high) == pytest.approx(
+        (1 / other.value, 1 / other.high, 1 / other.low)
+    )
+
+
+def test_a_stratum_weighs_no_less_for_an_odds_ratio_far_from_one():
+    found = mediated([[40] * 8, [75, 5, 40, 40, 40, 40, 15, 65]])
+    plain, far = (stratum.measures["odds_ratio"].value for stratum in found.strata)
+    assert far != pytest.approx(plain, rel=0.1)
+    assert found.measures["odds_ratio"].value == pytest.approx(np.sqrt(plain * far))
+
+
+def test_more_strata_do_not_shrink_the_bias_of_each():
+    counts = [25, 4, 6, 5, 5, 9, 4, 23]
+    assert log_width(mediated([counts] * 9)) > 1.1 * log_width(mediated(counts)) / 3
+
+
+def test_strata_are_not_pooled_without_the_most_extreme():
+    found = mediated([[40] * 8, [40] * 8, [80, 0, 40, 40, 40, 40, 0, 80]])
+    assert not found.measures
+    assert "too-thin-to-pool" in [note.kind for note in found.notes]
+
+
+def test_a_replicate_that_loses_a_cell_does_not_swamp_the_interval():
+    counts = [90, 30, 20, 2, 30, 40, 15, 60]
+    assert log_width(mediated(counts, replicates=100)) < 1.5 * log_width(mediated(counts))
 
 
 def test_thin_strata_are_not_pooled():
     rows = clustered_strata(0)[::3].drop(columns="psu")
     query = sb.OddsRatio(given="C")
     assert sb.estimate(MEDIATED, query, rows.assign(C=rows.C % 2), test_graph=False).measures
-    rows = rows.assign(C=np.arange(len(rows)) % 15)
+    rows = rows.assign(C=np.arange(len(rows)) % 20)
     found = sb.estimate(MEDIATED, query, rows, categorical="C", test_graph=False)
-    assert (len(found.strata), dict(found.measures), found.pooled_over) == (15, {}, ())
+    assert (len(found.strata), dict(found.measures), found.pooled_over) == (20, {}, ())
     assert "too-thin-to-pool" in [note.kind for note in found.notes]
     assert str(found)
 
@@ -173,5 +217,6 @@ def test_an_extreme_odds_ratio_is_not_taken_for_a_precise_one():
         ratio = sb.estimate(graph, sb.OddsRatio(), rows, "n").measures["odds_ratio"]
         return np.log(ratio.high / ratio.low)
 
-    # The log of a cell of one has an error near 1, and with half a person more, of 0.8.
-    assert width(1) > 2 * 1.96 * 0.75
+    # The log of a cell of one has an error near 1, and with half a person more, of 0.8. Its level
+    # has 121 of the 320 people.
+    assert width(1) > 2 * 1.96 * 0.75 * 121 / 320

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ...data.cells import Cells, aligned
 from ...data.columns import Floats
+from ...data.counts import quotient
 from ...errors import DataError
 from ...estimand import ONE
 from ...estimand.tree import free_names, probabilities
@@ -27,9 +28,10 @@ from .evaluation import PlugIn
 
 _BY_THE_GRAPH = "none where the graph alone gives the value"
 _NO_EFFECT = {"risk_difference": 0.0, "mean_difference": 0.0, "risk_ratio": 1.0, "odds_ratio": 1.0}
-_MOST_POOLED_VARIANCE = 2
-"""Of the strata together. An average keeps a bias of about a third of one stratum's variance,
-which beyond this is over half its standard error."""
+_BIAS_PER_VARIANCE = 2 / 3
+"""About the most by which a stratum's log odds ratio is biased. Averaging does not shrink that."""
+_MOST_LOST = 0.1
+"""Of the information, in strata with an empty cell. They tend to be those with extreme ratios."""
 
 
 def estimate_by_plug_in(analysis: Analysis) -> Estimate:
@@ -100,7 +102,7 @@ def _means(
 def _odds_ratios(
     start: Estimate, comparison: Comparison, found: Influenced, has_intervals: bool
 ) -> Estimate:
-    """Each stratum's, and their average on the log scale, weighted by precision."""
+    """Each stratum's, and their average on the log scale."""
     assert start.witness is not None
     given, ratios = start.witness.given, found.values[:, 0]
     usable = np.flatnonzero(ratios > 0)
@@ -129,15 +131,40 @@ def _odds_ratios(
     start = with_figures(start, comparison.sample, given, measures)
     if not given or not len(usable):
         return start
-    # That among independent people: a few clusters would give weights that are mostly noise.
-    precision = 1 / found.moments(influence, 2).clip(1e-300)
-    if (len(usable) - 1) / precision.mean() > _MOST_POOLED_VARIANCE:
+    information = _information(comparison, given)
+    weights = information[usable] / information[usable].sum()
+    lost = 1 - information[usable].sum() / information.sum()
+    # Those among independent people: from a few clusters they would be mostly noise.
+    variances = found.moments(influence, 2)
+    bias = _BIAS_PER_VARIANCE * (weights * (1 - weights)) @ variances
+    if bias**2 > weights**2 @ variances or lost > _MOST_LOST:
         words = (
-            f"The strata of {listed(given)} are too thin to pool: the small bias of each would add "
-            "up. Merge levels."
+            f"The strata of {listed(given)} are too thin to pool: their average would be biased. "
+            "Merge levels."
         )
         return replace(start, notes=(*start.notes, Note("too-thin-to-pool", words)))
     sampling = found.sampling if has_intervals else None
     test = homogeneity.of_recovered(given, logs, influence, sampling)
-    pooled = {"odds_ratio": averaged(precision / precision.sum())}
+    pooled = {"odds_ratio": _allowing_for(bias, averaged(weights), start.confidence)}
     return replace(start, measures=pooled, homogeneity=(test,), pooled_over=given)
+
+
+def _allowing_for(bias: float, ratio: Measure, confidence: float) -> Measure:
+    """With the square of this bias added to the variance of the logarithm."""
+    if not (ratio.value and ratio.low and ratio.high):
+        return ratio
+    reach = np.log([ratio.value / ratio.low, ratio.high / ratio.value])
+    below, above = np.exp(np.hypot(reach, intervals.normal_quantile(confidence) * bias))
+    return replace(ratio, low=ratio.value / below, high=ratio.value * above)
+
+
+def _information(comparison: Comparison, given: tuple[str, ...]) -> Floats:
+    """The precision that each stratum's log odds ratio would have in a 2×2 table of no effect.
+
+    Its own precision falls as its ratio strays, so as a weight it would pull the average to 1.
+    """
+    mass, by = comparison.sample.mass, comparison.sample.groups(given)
+    arms, cases = (comparison.by_arm(by, mass * part) for part in (1, comparison.outcome))
+    size = arms.sum(axis=1)
+    risk = quotient(cases.sum(axis=1), size)
+    return quotient(arms.prod(axis=1), size) * (risk * (1 - risk)).clip(1e-12)

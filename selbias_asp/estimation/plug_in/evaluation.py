@@ -113,6 +113,10 @@ class PlugIn:
     def _evaluated(self, times: Floats, phantoms: bool = False) -> list[_ValueOrGap]:
         """Stratum by stratum, with each row counted so many times."""
         real, witness = self.cells.sum(self.pool.mass * times[: len(self.pool)]), self.witness
+        if witness.target.is_odds_ratio:
+            # A cell that a replicate loses keeps half a person, or its log would swamp the spread.
+            each = self.cells.sum(self.pool.mass) / self.cells.sum(self.pool.people).clip(1)
+            real = np.maximum(real, each / 2)
         mass = np.append(real, self.phantoms.people * self.phantoms.weights * phantoms)
         counted: dict[Origin, CountedRows] = {
             source: CountedRows({name: self.labels[name][rows] for name in names}, mass[rows])
@@ -125,7 +129,8 @@ class PlugIn:
             try:
                 if witness.any_level:
                     shares = Probability(witness.any_level, witness.given, Source.SAMPLE)
-                    return evaluator.pooled(self.formula, cell, shares)
+                    is_ratio = witness.target.is_odds_ratio
+                    return evaluator.pooled(self.formula, cell, shares, is_ratio=is_ratio)
                 return evaluator.at(self.formula, cell)
             except EmptyCellError as error:
                 return error
