@@ -67,7 +67,7 @@ def estimate(
     truncate: such as 0.01, to pull the weights in to their 1st and 99th percentiles.
     continuity: added to the cells of a 2×2 table that has a zero. Nothing is, by default.
     replicates, seed: of a bootstrap, in place of intervals from each row's influence.
-        0 replicates give no interval.
+        0 replicates give no interval. A collapsed odds ratio and algebra refuse a bootstrap.
     progress: whether long work shows a bar. Default: on a terminal or in a notebook.
     test_graph: test those implications of the graph that bear on the formula. If the data clearly
         contradict one, that leads the report, and `causal` is false. The figures are the same.

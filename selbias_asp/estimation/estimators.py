@@ -1,15 +1,18 @@
 """The estimator of each route."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from ..data.coding import require_levels
 from ..errors import InputError
 from ..model.witness import Route
+from ..text.messages import option
 from .analysis import Analysis
 from .means.evaluation import estimate_means
 from .means.waves import estimate_over_waves
 from .odds_ratios.methods import estimate_odds_ratio
 from .plug_in.api import estimate_by_plug_in
+from .results.parts import Measure, Stratum
 from .results.values import Estimate
 from .routes import ABILITIES
 from .settings import WEIGHTED
@@ -42,6 +45,31 @@ def estimate_from(analysis: Analysis) -> Estimate:
         raise InputError(f"No {what} fitted here, as the formula is {witness.estimand}.")
     if settings.continuity and not abilities.takes_continuity:
         raise InputError("A continuity correction is only for an odds ratio from the sample alone.")
+    if settings.replicates and not abilities.resamples:
+        raise InputError(
+            f"There is no bootstrap here, as the formula is {witness.estimand}. Its intervals need "
+            f"none: leave out {option('replicates')}."
+        )
     if not abilities.honours_survey:
         analysis.study.refuse_survey(f"The estimator of {witness.estimand}")
-    return ESTIMATORS[witness.route](analysis)
+    found = ESTIMATORS[witness.route](analysis)
+    return _without_intervals(found) if settings.replicates == 0 else found
+
+
+def _without_intervals(found: Estimate) -> Estimate:
+    """Where there are only bounds, they are the answer, and stay."""
+
+    def bare(measures: Mapping[str, Measure]) -> dict[str, Measure]:
+        return {name: m if m.value is None else Measure(m.value) for name, m in measures.items()}
+
+    def each(strata: tuple[Stratum, ...]) -> tuple[Stratum, ...]:
+        return tuple(replace(stratum, measures=bare(stratum.measures)) for stratum in strata)
+
+    return replace(
+        found,
+        measures=bare(found.measures),
+        crude=bare(found.crude),
+        strata=each(found.strata),
+        by_given=each(found.by_given),
+        by_level=each(found.by_level),
+    )

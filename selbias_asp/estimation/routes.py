@@ -16,6 +16,7 @@ class Abilities:
     plan_of: Callable[[Witness], WeightPlan] | None = None
     takes_continuity: bool = False
     honours_survey: bool = True
+    resamples: bool = True
 
     @property
     def fits_models(self) -> bool:
@@ -24,11 +25,13 @@ class Abilities:
 
 
 ABILITIES = {
-    Route.COLLAPSING: Abilities(("auto", "strata", "regression"), takes_continuity=True),
+    Route.COLLAPSING: Abilities(
+        ("auto", "strata", "regression"), takes_continuity=True, resamples=False
+    ),
     Route.CONDITIONING: Abilities(plan_of=WeightPlan.of_conditioning),
     Route.ADJUSTMENT: Abilities(plan_of=WeightPlan.of_adjustment),
     Route.REWEIGHTING: Abilities(plan_of=WeightPlan.of_reweighting),
     Route.SEQUENTIAL: Abilities(),
     Route.C_FACTORS: Abilities(("auto", "strata")),
-    Route.ALGEBRA: Abilities(("auto", "strata"), honours_survey=False),
+    Route.ALGEBRA: Abilities(("auto", "strata"), honours_survey=False, resamples=False),
 }

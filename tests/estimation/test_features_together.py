@@ -94,3 +94,31 @@ def test_a_curve_is_read_at_round_doses(unit, places):
     read = sorted(map(float, [found.exposure.reference, *(s.levels[0][1] for s in found.by_level)]))
     assert read == [round(dose, places) for dose in read]
     assert read == pytest.approx(data.X.quantile([0.1, 0.25, 0.5, 0.75, 0.9]).tolist(), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("arrows", "query", "table"),
+    [
+        ("XY YS AX AY", sb.CausalOddsRatio(), ""),
+        ("XY YS", sb.Effect(), "X"),
+        ("XY YS", sb.Effect(), "Y"),
+        ("XA AY XS YS", sb.OddsRatio(), ""),
+    ],
+)
+def test_no_route_passes_over_the_number_of_replicates(arrows, query, table):
+    model = Model(graph_of(arrows), 1, {})
+    known = {"population": model.table(table), "population_count": "p"} if table else {}
+
+    def run(replicates):
+        data = people(model.sample())
+        return sb.estimate(model.graph, query, data, "n", replicates=replicates, **known)
+
+    usual, bare = run(None), run(0)
+    assert bare.to_frame().value.tolist() == pytest.approx(usual.to_frame().value.tolist())
+    assert usual.to_frame().low.notna().all()
+    assert bare.to_frame()[["low", "high"]].isna().all(axis=None)
+    if usual.witness.route in (sb.Route.COLLAPSING, sb.Route.ALGEBRA):
+        with pytest.raises(sb.InputError, match="no bootstrap"):
+            run(50)
+    else:
+        assert run(50).measures != usual.measures

@@ -76,11 +76,15 @@ def ratio_measure(
     confidence: float,
 ) -> Measure:
     """A ratio made `from_values` of `found`, whose logarithm has the influence `on_log`."""
-    # Replicates of a few clusters spread too little.
-    if found.replicates is not None and found.survey is None:
-        return from_replicates(value, from_values(found.replicates), confidence, is_ratio=True)
-    error, freedom = np.sqrt(found.sampling.variances(on_log)), found.sampling.freedom(on_log)
-    return Measure(value, *ratio_limits(value, error[0], confidence, freedom[0]), BY_INFLUENCE)
+    freedom = found.sampling.freedom(on_log)[0]
+    if found.replicates is None:
+        error = np.sqrt(found.sampling.variances(on_log)[0])
+        return Measure(value, *ratio_limits(value, error, confidence, freedom), BY_INFLUENCE)
+    # The bootstrap knows no Student's t, which a few clusters need.
+    widening = t_quantile(confidence, freedom) / normal_quantile(confidence)
+    with np.errstate(over="ignore"):
+        drawn = value * (from_values(found.replicates) / value) ** widening
+    return from_replicates(value, drawn, confidence, is_ratio=True)
 
 
 @dataclass(frozen=True, eq=False)
