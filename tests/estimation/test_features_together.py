@@ -122,3 +122,22 @@ def test_no_route_passes_over_the_number_of_replicates(arrows, query, table):
             run(50)
     else:
         assert run(50).measures != usual.measures
+
+
+def test_weights_that_tie_with_a_quantile_are_not_counted_as_truncated():
+    model = Model(graph_of("XY AX AY AS"), 1, {})
+    rows = people(model.sample()).sample(400, replace=True, random_state=1)
+    known = {"population": model.table("A"), "population_count": "p", "test_graph": False}
+    for scale in (1, 1e-5, 7.7):
+        rows["w"] = scale * np.random.default_rng(1).uniform(1, 3, len(rows))
+        found = sb.estimate(model.graph, sb.Effect(), rows, "n", "w", truncate=0.01, **known)
+        assert [n.fields["people"] for n in found.notes if n.kind == "truncated"] == [0]
+
+
+def test_a_spread_that_the_population_table_makes_needless_is_noted():
+    model = Model(graph_of("XY AX AY AS YS XS"), 1, {})
+    for known in ({}, {"population": model.table("A"), "population_count": "p"}):
+        found = sb.sensitivity(
+            model.graph, sb.Effect(), model.sample(), count="p", spread=3, **known
+        )
+        assert ("spread-unused" in [note.kind for note in found.notes]) == bool(known)

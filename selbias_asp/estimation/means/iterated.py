@@ -234,7 +234,8 @@ class Estimator:
             factor = weight[rows] / mass[rows]
             ends = [self.truncate, 1 - self.truncate]
             low, high = np.quantile(factor, ends, weights=mass[rows], method="inverted_cdf")
-            is_truncated[rows] = (factor < low) | (factor > high)
+            # Weights that tie with a quantile differ from it by rounding.
+            is_truncated[rows] = (factor < low * (1 - 1e-9)) | (factor > high * (1 + 1e-9))
             weight[rows] = np.clip(factor, low, high) * mass[rows]
         return weight, is_truncated
 

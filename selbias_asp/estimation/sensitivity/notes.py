@@ -37,6 +37,9 @@ def further_notes(
             "outnumber the sample in any of them."
         )
         yield Note("selection-probability-unused", words)
+    if assumptions.spread and not assumptions.has_spread:
+        why = "the population's rows give their shares" if knowledge.strata else "there are none"
+        yield Note("spread-unused", f"Λ is not used: it is for the strata, and {why}.")
     if skipped:
         words = (
             f"Left out, for lack of exposed or unexposed people: {len(skipped):,} of the strata. "
