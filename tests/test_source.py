@@ -45,3 +45,22 @@ def test_no_class_name_means_two_things():
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(file)
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}
+
+
+def plain_groups_repeated_possessively(line):
+    found, openings = [], []
+    for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\((?:\?>)?|\)(?:[*+?]\+)?", line):
+        if token[0].startswith("("):
+            openings.append(token[0])
+        elif token[0].startswith(")"):
+            is_atomic = bool(openings) and openings.pop() == "(?>"
+            if token[0] != ")" and not is_atomic:
+                found.append(token[0])
+    return found
+
+
+def test_a_group_that_repeats_possessively_is_atomic():
+    """Otherwise Python before 3.11.5, such as Debian 12's, keeps what a failed repeat has read."""
+    assert plain_groups_repeated_possessively(r"(?>a[)]\)(?:bc)++)*+(?:d)*") == [")++"]
+    lines = (line for file in TREES for line in (PACKAGE / file).read_text("utf-8").splitlines())
+    assert list(filter(plain_groups_repeated_possessively, lines)) == []

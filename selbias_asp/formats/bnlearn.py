@@ -16,12 +16,12 @@ _CHANGERS = (
 _SETTERS = ("arcs", "amat", "parents", "children", "nodes", "modelstring")
 _PIECE = re.compile(r"\[([^\[\]|]++)(?:\|([^\[\]|]++))?\]|#.*+|(\S.{0,30})")
 _QUOTED = re.compile(r"""\s*+(?:\[1\] ++)?["'“]([^"“”]*)["'”]\s*+""")
-_PRINTED = re.compile(r"^ *+model:\n([^\n]*+(?:\n *+\[.*+)*+)\n *+nodes:", re.MULTILINE)
+_PRINTED = re.compile(r"^ *+model:\n([^\n]*+(?>\n *+\[.*+)*+)\n *+nodes:", re.MULTILINE)
 
 
 def recognises(text: str) -> bool:
     brackets = r"\[[^\[\]]++\]\s*+"
-    bare = rf"""(?:\s|#.*+)*+(?:\[1\] ++)?["'“]?(?:{brackets}(?:#.*+\s*+)*+)++["'”]?\s*+"""
+    bare = rf"""(?>\s|#.*+)*+(?:\[1\] ++)?["'“]?(?>{brackets}(?>#.*+\s*+)*+)++["'”]?\s*+"""
     return (
         bool(re.fullmatch(bare, text))
         or has_line(r"model:\n *+\[", text)
@@ -30,7 +30,7 @@ def recognises(text: str) -> bool:
 
 
 def hints(text: str) -> bool:
-    return has_line(r"(?:\[[^\[\]|\n]++\] *+)*+\[[^\[\]|\n]++\|", text)
+    return has_line(r"(?>\[[^\[\]|\n]++\] *+)*+\[[^\[\]|\n]++\|", text)
 
 
 def read(text: str, graph: Builder) -> None:

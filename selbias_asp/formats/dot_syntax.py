@@ -25,15 +25,15 @@ _LAST_COMMA = r",(?=\s*+(?:[};]|\Z))"
 _KINDS = {
     "arrow": ARROW,
     "subgraph": rf"(?i:subgraph)(?!-?{LETTER})",
-    "name": rf"{WORD}|(?:{QUOTED})(?:\s*+\+\s*+(?:{QUOTED}))*+",
+    "name": rf"{WORD}|(?:{QUOTED})(?>\s*+\+\s*+(?:{QUOTED}))*+",
     "sign": r"[][{};,=]",
-    "html": r"<(?:[^<>]|<[^<>]*+>)*+>",
+    "html": r"<(?>[^<>]|<[^<>]*+>)*+>",
     "port": rf":\s*+(?:{WORD}|{QUOTED})",
     "end": r"\Z",
     "stray": r"[\s\S]",
 }
 _TOKEN = re.compile(
-    rf"(?:[\s\u200b\ufeff]++|{COMMENT}|{_LAST_COMMA})*+"
+    rf"(?>[\s\u200b\ufeff]++|{COMMENT}|{_LAST_COMMA})*+"
     rf"(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})"
 )
 

@@ -18,11 +18,11 @@ Bracketed = dict[str, Any]
 """What a pair of brackets holds: text or a section for each key, or a list if it is repeated."""
 
 _OPENING = re.compile(
-    r'(?:\s|#.*+|(?:creator|version)\b(?:"[^"]*+"|[^\n"\[])*?(?=\n|\bgraph\b))*+'
-    r'graph\s*+\[(?:\s|#.*+)*+\w++\s*+[\["“\w]',
+    r'(?>\s|#.*+|(?:creator|version)\b(?:"[^"]*+"|[^\n"\[])*?(?=\n|\bgraph\b))*+'
+    r'graph\s*+\[(?>\s|#.*+)*+\w++\s*+[\["“\w]',
     re.IGNORECASE,
 )
-_GAP = r"(?:\s|#[^\n]*+)*+"
+_GAP = r"(?>\s|#[^\n]*+)*+"
 # Lines joined without a space, as in DoWhy's "directed 1node[", leave a key right after a number.
 _NUMBER = r'\d++(?=(?:node|edge|directed|multigraph|id|label|name|source|target)[\s\["])'
 _PIECE = re.compile(

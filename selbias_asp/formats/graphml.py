@@ -22,7 +22,7 @@ def read(text: str, builder: Builder) -> None:
     keys = _Keys(root)
     nodes = list(root.iter("node"))
     generated_ids = all(
-        re.fullmatch(r"(?:n?\d++(?:::)?)++", node.get("id", ""))
+        re.fullmatch(r"(?>n?\d++(?:::)?)++", node.get("id", ""))
         for node in nodes
         if node.find("graph") is None
     )

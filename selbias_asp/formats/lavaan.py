@@ -16,9 +16,9 @@ from .links import Link
 from .r_syntax import NAME, NOT_CODE, RToken, Tokens
 
 _VARIABLE = rf"(?:efa\([^()\n]*+\) *+\* *+)?(?:{NAME}|`[^`\n]++`)"
-_FORMULA = rf"[^\S\n]*+{_VARIABLE}(?:[^\S\n]*+[+:][^\S\n]*+{_VARIABLE})*+[^\S\n]*+(?:[=<] *+)?~"
+_FORMULA = rf"[^\S\n]*+{_VARIABLE}(?>[^\S\n]*+[+:][^\S\n]*+{_VARIABLE})*+[^\S\n]*+(?:[=<] *+)?~"
 _ANY_FORMULA = re.compile(rf"(?:^|;){_FORMULA}", re.MULTILINE)
-_OPENING = re.compile(rf"(?:\s|[#!].*+|(?:group|level|block|class) *+:.*+)*+{_FORMULA}")
+_OPENING = re.compile(rf"(?>\s|[#!].*+|(?:group|level|block|class) *+:.*+)*+{_FORMULA}")
 # Modifiers that leave a path free.
 _FREE = ("start", "lower", "upper", "prior", "rv", "equal")
 

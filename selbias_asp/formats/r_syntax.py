@@ -8,14 +8,14 @@ from ..errors import GraphError
 from .limits import limit_nesting
 
 NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f]*+"
-STRING = r""""(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+'|[“”„][^“”„]*+[“”]|‘[^‘’]*+’"""
+STRING = r""""(?>[^"\\]|\\[\s\S])*+"|'(?>[^'\\]|\\[\s\S])*+'|[“”„][^“”„]*+[“”]|‘[^‘’]*+’"""
 # What cannot be R's code: comments, dagitty's too, and strings. Whatever is left open takes the
 # rest of the text, or the search would start again at each opening.
 NOT_CODE = rf"(?:#|//).*+|/\*[\s\S]*?\*/|(?P<string>{STRING})|(?:[\"'“”„‘]|/\*)[\s\S]*+"
 _TOKEN = re.compile(
-    r"[^\S\n]*+(?:#.*+)?+(?:"
+    r"[^\S\n]*+(?>#.*+)?+(?:"
     r"(?P<newline>\n)"
-    r"|(?P<number>(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?+L?+(?![\w.]))"
+    r"|(?P<number>(?:\d++\.?+\d*+|\.\d++)(?>[eE][-+]?\d++)?+L?+(?![\w.]))"
     rf"|(?P<name>{NAME}|`[^`\n]++`)"
     rf"|(?P<string>{STRING})"
     r"|(?P<operator><<?-|->>?|\|>|%[^%\n]{0,20}+%|:::?|[:=<>]=|\d[\w.]*+|\S)"

@@ -2,13 +2,16 @@
 
 import re
 
+# In every format, a group that repeats possessively is atomic: (?>...)*+. Python before 3.11.5
+# matches the plain form wrongly.
+
 # Beyond ASCII, all but spaces, dashes, quotes, arrows and invisible characters can be in a name.
-LETTER = r"(?:[\w.]|[^\s\x00-\xa0«»\u200b\u200e-\u202f\u2190-\u21ff\u2212\u27f0-\u27ff\ufeff])"
-WORD = rf"(?:-(?=[\d.]))?{LETTER}++(?:[-–]{LETTER}++|['’]{LETTER}*+)*+"
+LETTER = r"(?>[\w.]|[^\s\x00-\xa0«»\u200b\u200e-\u202f\u2190-\u21ff\u2212\u27f0-\u27ff\ufeff])"
+WORD = rf"(?:-(?=[\d.]))?{LETTER}++(?>[-–]{LETTER}++|['’]{LETTER}*+)*+"
 QUOTED = (
-    r'"(?:[^"\\]|\\[\s\S])*+"'
-    r'|[“”„](?:[^"“”\\]|\\[\s\S])*+["“”]'
-    r"|['‘](?:[^'’\n]|['’](?=\w))*+['’]"
+    r'"(?>[^"\\]|\\[\s\S])*+"'
+    r'|[“”„](?>[^"“”\\]|\\[\s\S])*+["“”]'
+    r"|['‘](?>[^'’\n]|['’](?=\w))*+['’]"
 )
 OPENING_QUOTES = "\"“”„'‘"
 # A # that touches a name may be part of it, so it is an error rather than a comment.
@@ -17,7 +20,7 @@ COMMENT = r"(?:(?<!\w)#|\/\/)[^\n]*+|\/\*[\s\S]*?\*\/"
 _CIRCLED = r'(?<=[\w"] )(?:o-[>o]|<-o)(?= [\w"])'
 ARROW = rf"{_CIRCLED}|[<@][-–—]++[>@]?|[-–—]++[>@]|--++|[→←↔]"
 
-_GAP = rf"(?:\s|{COMMENT})*+"
+_GAP = rf"(?>\s|{COMMENT})*+"
 HEADER = re.compile(
     rf"{_GAP}(?i:(?:strict\b{_GAP})?(dag|digraph|graph|admg|pdag|cpdag|mag|pag))\b"
     rf"{_GAP}(?:(?:{WORD}|{QUOTED}){_GAP})?\{{"

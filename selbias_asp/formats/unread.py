@@ -5,20 +5,20 @@ import re
 from ..errors import GraphError
 from .tokens import HEADER
 
-_XML_PROLOG = r"\s*+(?:<\?[^>]*+>\s*+|<!--[\s\S]*?-->\s*+|<!DOCTYPE(?:[^>\[]|\[[^\]]*+\])*+>\s*+)*+"
+_XML_PROLOG = r"\s*+(?><\?[^>]*+>\s*+|<!--[\s\S]*?-->\s*+|<!DOCTYPE(?>[^>\[]|\[[^\]]*+\])*+>\s*+)*+"
 
 _UNREAD_OPENINGS = {
     "Mermaid": (
         r"(?:.*+\n)*?[ \t]*+(?:(?:graph|flowchart) ++(?:TB|TD|BT|LR|RL) *+[;\n]"
         r"|(?:```mermaid|stateDiagram(?:-v2)?)[ \t]*+\n)"
-        r"|(?>---\n[\s\S]*?\n---\n)?(?:\s|%%.*+)*+"
+        r"|(?>---\n[\s\S]*?\n---\n)?(?>\s|%%.*+)*+"
         r"(?:(?:graph|flowchart) ++(?:TB|TD|BT|LR|RL)\b|(?:graph|flowchart) *+\n(?!\s*+\[))"
     ),
-    "BIF": r"(?:\s|//.*+)*+network\b[^\n{>]*+\s*+\{\s*+(?:\}|property\b)",
-    "Hugin's NET format": r"(?:\s|%.*+)*+net\s*+\{\s*+(?:\}|\w++\s*+=)",
-    "TikZ or LaTeX": r"(?:\s|%.*+)*+\\(?:begin|documentclass|use[pt]|tikz|node|draw|path)",
+    "BIF": r"(?>\s|//.*+)*+network\b[^\n{>]*+\s*+\{\s*+(?:\}|property\b)",
+    "Hugin's NET format": r"(?>\s|%.*+)*+net\s*+\{\s*+(?:\}|\w++\s*+=)",
+    "TikZ or LaTeX": r"(?>\s|%.*+)*+\\(?:begin|documentclass|use[pt]|tikz|node|draw|path)",
     "JSON": r'\s*+(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+(?:\{|\[|"[^"\n]*+"\s*+,))',
-    "Pajek's format": r"(?:\s|%.*+)*+\*(?:vertices|network)\b",
+    "Pajek's format": r"(?>\s|%.*+)*+\*(?:vertices|network)\b",
     "PlantUML": r"\s*+@startuml",
     "XMLBIF": _XML_PROLOG + r"<BIF\b",
     "GeNIe's XDSL": _XML_PROLOG + r"<smile\b",

@@ -10,7 +10,7 @@ from .builder import lookalikes
 
 _KEYWORDS = ("node", "edge", "graph", "subgraph")
 # Neither language has a way to write these between quotes.
-_UNQUOTABLE = re.compile(r'\A\Z|[\x00-\x1f]|(?<!\\)(?:\\\\)*+\\(?:["“”]|\Z)')
+_UNQUOTABLE = re.compile(r'\A\Z|[\x00-\x1f]|(?<!\\)(?>\\\\)*+\\(?:["“”]|\Z)')
 
 
 def to_dagitty(graph: SelectionGraph) -> str:
