@@ -18,7 +18,6 @@ from selbias_asp.procedures.criteria import Criteria
 from selbias_asp.solver.control import Solver
 from selbias_asp.solver.facts import names_in, pooled, problem_facts
 from selbias_asp.solver.listing import Listing
-from selbias_asp.solver.programs import MODULES
 
 from .measuring import Stopwatch, Timing
 
@@ -49,7 +48,7 @@ def by_orderings(graph: sb.SelectionGraph) -> Iterator[frozenset[str]]:
     positions = pooled("position", [f"1..{len(problem.covariates) + len(problem.selected)}"])
     text = problem_facts(problem) + positions + (_HERE / "subsets.lp").read_text()
     solver = Solver(Deadline(), ["--project=project"])
-    solver.ground(MODULES["orderings"].files, text)
+    solver.ground(["criteria/orderings"], text)
     for atoms in solver.answers():
         yield frozenset(names_in(atoms, "chosen", problem))
 

@@ -37,7 +37,6 @@ separating(step(K))      :- stage(K).
 pole(step(K),left,Node)  :- decision(K,Node).
 pole(step(K),right,Node) :- stage(K), outcome(Node).
 fixed(step(K),Node)      :- settled(K,Node).
-fixed(step(K),Node)      :- stage(K), history(K-1,Node).
 held(step(K),Node)       :- history(K,Node).
 omitted(step(K),Parent,Child) :- decision(K,Parent), edge(Parent,Child).
 omitted(step(K),Parent,Child) :- stage(K), decision(J,Child), J > K, edge(Parent,Child).

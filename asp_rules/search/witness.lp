@@ -2,19 +2,20 @@
 % These rules only derive, so they add no answer sets.
 %
 % Input:  spare(Test,Node)   held in a test that passes, but perhaps not needed there
+%         owed(Test,Node)    spare, but kept in any case
 % Output: in_z(Node)  in_t(Node), unless Z is ordered:
 %         step(Test,Stage,Node,Side)   Node is independent of the end on Side. Sorting by Stage,
 %                                      then topologically, gives an admissible ordering.
 %         beside(Node)   the companion of a listed set: its T, or the Z of a causal odds ratio
 
 #defined companion/1. #defined collapsing/1. #defined base/1. #defined tied/2.
-#defined context/1. #defined member/1.
+#defined context/1. #defined member/1. #defined owed/2.
 
 show_witness.
 
 % Two passes leave a minimal cut (Tian, Paz & Pearl 1998). The first drops the spare nodes that
 % the left side does not touch. The second spreads from the right, and keeps those it touches.
-let_go(Test,Node) :- spare(Test,Node), not touched(Test,left,Node).
+let_go(Test,Node) :- spare(Test,Node), not touched(Test,left,Node), not owed(Test,Node).
 
 pruning(Test) :- spare(Test,_), not violated(Test).
 regained(Test,Node) :- pruning(Test), pole(Test,right,Node).

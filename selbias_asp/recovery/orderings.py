@@ -4,7 +4,6 @@ from ..errors import QueryError
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
 from ..procedures import sink
-from ..solver import listing
 from ..text.lazy_list import LazyList
 from ..text.names import Names
 from .captions import ordering_caption
@@ -29,7 +28,7 @@ def orderings(
     ordered = valid_members(problem, members, {"given": problem.given})
     watch = Watch("Looking for an ordering", timeout)
     caption = ordering_caption(ordered, graph, lambda chosen: check(graph, query, chosen).valid)
-    return LazyList(watch.at_first(listing.admissible_orderings(problem, ordered, watch)), caption)
+    return LazyList(watch.at_first(admissible_orderings(problem, ordered, watch)), caption)
 
 
 def sink_procedure(graph: SelectionGraph, query: Query) -> sink.SinkResult:

@@ -42,7 +42,7 @@ class Solver:
             self.control.ground([("base", [])])
 
         # A small linear program grounds in a moment, and a thread would add a tenth to that.
-        if len(facts) < _FEW_CHARACTERS and "criteria/orderings" not in files:
+        if len(facts) < _FEW_CHARACTERS:
             affordable = _BRIEF_CONFLICTS_TIMES_CHARACTERS // max(len(facts), 1)
             self._brief_conflicts = min(affordable, _BRIEF_CONFLICTS)
             self.deadline.check()

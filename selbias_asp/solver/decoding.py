@@ -24,12 +24,14 @@ def _ordered(problem: Problem, atoms: frozenset[Atom]) -> dict[str, Any]:
 def _stages(problem: Problem, atoms: frozenset[Atom]) -> dict[str, Any]:
     from ..model.witness.sequential import Stage
 
-    def names(predicate: str, k: int) -> tuple[str, ...]:
-        at_stage = ((predicate, atom[2]) for atom in atoms if atom[:2] == (predicate, k))
-        return names_in(at_stage, predicate, problem)
-
-    stages = sorted({atom[1] for atom in atoms if atom[0] == "decision"})
-    return {"stages": tuple(Stage(names("decision", k), names("history", k)) for k in stages)}
+    at_stage: dict[int, list[Atom]] = {}
+    for predicate, k, node in (atom for atom in atoms if atom[0] in ("decision", "kept")):
+        at_stage.setdefault(k, []).append((predicate, node))
+    stages = (
+        Stage(names_in(own, "decision", problem), names_in(own, "kept", problem))
+        for _, own in sorted(at_stage.items())
+    )
+    return {"stages": tuple(stages)}
 
 
 Decoder = Callable[[Problem, frozenset[Atom]], dict[str, Any]]

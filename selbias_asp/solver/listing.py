@@ -1,4 +1,4 @@
-"""Valid sets, their witnesses and their orderings, as the solver finds them."""
+"""Valid sets and their witnesses, as the solver finds them."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..deadline import Deadline
-from ..errors import QueryError
 from ..model.constraints import Constraint, Constraints, itemise
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
@@ -22,7 +21,6 @@ from .shrinking import ShrunkGraph, shrink
 if TYPE_CHECKING:
     from ..model.witness import Witness
 
-LARGEST_ORDERING_PROBLEM = 500_000
 # From here on, a listing of all sets starts with those of nearby nodes, which ground sooner.
 _LARGE_GRAPH = 100
 # Below this limit on the size, or this many covariates, the solver needs no help to meet it.
@@ -189,24 +187,3 @@ class Listing:
         atoms = chain.from_iterable(solver.literals(*output).items() for output in outputs)
         labels = {literal: label(atom) for atom, literal in atoms}
         yield from answers_with(solver, self.sets(), chosen, labels)
-
-
-def admissible_orderings(
-    problem: Problem, members: Collection[str], deadline: Deadline
-) -> Iterator[tuple[str, ...]]:
-    """The admissible orderings of `members`, by the literal encoding."""
-    graph = problem.graph
-    size = len(members) * (len(graph.nodes) + len(graph.edges) + len(graph.bidirected))
-    if size > LARGEST_ORDERING_PROBLEM:
-        raise QueryError(
-            f"Listing orderings is limited to members × (nodes + edges) of "
-            f"{LARGEST_ORDERING_PROBLEM:,}, and this is {size:,}. `check` gives one ordering."
-        )
-    facts = problem_facts(problem) + node_facts("to_order", members, graph.rank)
-    facts += pooled("position", range(1, len(members) + 1))
-
-    def listed() -> Iterator[tuple[str, ...]]:
-        for atoms in Program(("orderings",), facts).grounded(deadline).answers():
-            yield tuple(graph.topological_order[node] for _, _, node in sorted(atoms))
-
-    return listed()

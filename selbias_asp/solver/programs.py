@@ -83,7 +83,7 @@ MODULES = {
     "no_conditional": Module(("criteria/no_conditional",)),
     "no_effect": Module(("criteria/no_effect",)),
     # Questions of their own.
-    "orderings": Module(("criteria/orderings",)),
+    "orderings": Module(("search/next_member",)),
     "premises": Module(
         ("search/premises",), ("--opt-strategy=usc",), ("set_is_fixed", "prefer_ignorable")
     ),

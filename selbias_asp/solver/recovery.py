@@ -10,9 +10,13 @@ from .binding import Atom
 from .decoding import decode_witness
 from .facts import node_facts, pooled, problem_facts, target_facts, target_name
 from .programs import ROUTES, Program
+from .shrinking import shrink
 
 # More anchors than this have more levels than any estimate could tell apart.
 _MOST_ANCHORS_SCRUTINISED = 8
+# The solver pays a pass over the graph for each node of a series that it leaves out.
+_MOST_NODES_UNSHRUNK = 500
+_BY_MINIMAL_SETS = (Route.ADJUSTMENT, Route.CONDITIONING, Route.COLLAPSING)
 
 
 def find_witness(
@@ -22,7 +26,9 @@ def find_witness(
 
     among: the only nodes that may be anchors, if any are named.
     """
-    facts = problem_facts(problem) + target_facts(problem.target) + pooled("route", [route])
+    may_shrink = route in _BY_MINIMAL_SETS and len(problem.graph.nodes) > _MOST_NODES_UNSHRUNK
+    facts = problem_facts(problem, shrunk=shrink(problem, ()) if may_shrink else None)
+    facts += target_facts(problem.target) + pooled("route", [route])
     facts += node_facts("shortlisted", among, problem.graph.rank)
     for case in ROUTES[route].cases(problem):
         program = Program((route.value,), facts + case).with_switches(*switches)

@@ -9,6 +9,7 @@ from oracles.definitions import KINDS, Literal, minimal, random_problem, seeds
 
 import selbias_asp as sb
 from selbias_asp.deadline import Deadline
+from selbias_asp.solver import recovery
 from selbias_asp.solver.listing import Listing
 
 
@@ -75,3 +76,16 @@ def test_an_answer_that_stands_for_endless_sets_is_lazy_and_honours_the_timeout(
     assert sb.count_sets(graph, sb.Effect(), True) == 2**80
     with pytest.raises(sb.OutOfTimeError):
         sum(map(len, sb.adjustment_sets(graph, sb.Effect(), True, timeout=0.2)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_verdict_is_the_same_on_the_shrunk_graph(kind, monkeypatch):
+    questions = [stretched(seed, kind, (4, 6), 5) for seed in seeds(12)]
+
+    def verdicts():
+        results = (sb.recover(*question, certify=False) for question in questions)
+        return [(result.verdict, result.witness and result.witness.route) for result in results]
+
+    whole = verdicts()
+    monkeypatch.setattr(recovery, "_MOST_NODES_UNSHRUNK", 0)
+    assert verdicts() == whole
