@@ -6,15 +6,16 @@ from ..estimand import Source
 from ..model.derivation import Derivation, Factorisation, Isolation
 from ..model.query import Problem, Target
 from ..text.names import NodeSet
+from .dag import Dag
 from .districts import NOTHING, SAMPLE, TABLE, FactorGraph
 
 # Choosing a split visits every node once for each variable of the table.
 _MOST_VISITS_FOR_A_SPLIT = 2_000
 
 
-def has_formula(problem: Problem) -> bool:
+def has_formula(problem: Problem, dag: Dag | None = None) -> bool:
     """Whether c-factors give the target from the sample and the table in `problem.external`."""
-    return derivations(FactorGraph(problem)) is not None
+    return derivations(FactorGraph(problem, dag)) is not None
 
 
 def derivations(graph: FactorGraph) -> tuple[Derivation, ...] | None:

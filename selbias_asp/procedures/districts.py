@@ -1,11 +1,11 @@
 """A problem's graph as c-factors see it: families, districts, and what each source sees."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from ..estimand import Source
 from ..model.query import Problem
 from ..text.names import NodeSet
-from .dag import Dag, distances
+from .dag import Dag
 
 NOTHING: NodeSet = frozenset()
 SAMPLE, TABLE = Source.SAMPLE, Source.TABLE
@@ -56,8 +56,7 @@ class FactorGraph:
         return sorted(nodes, key=self.dag.rank.__getitem__)
 
     def ancestors(self, nodes: NodeSet, within: NodeSet) -> NodeSet:
-        parents = self.dag.parents
-        return frozenset(distances(nodes & within, lambda node: within.intersection(parents[node])))
+        return _closure(nodes & within, lambda last: _beside(last, self.dag.parents) & within)
 
     def pinned(self, divided: NodeSet) -> NodeSet:
         """What still leads to selection, once the divided factors are gone."""
@@ -71,7 +70,7 @@ class FactorGraph:
         return self._undivided[divided]
 
     def family(self, nodes: Collection[str]) -> NodeSet:
-        return frozenset(nodes).union(*(self.dag.parents[node] for node in nodes))
+        return frozenset(nodes).union(*map(self.dag.parents.__getitem__, nodes))
 
     def district(self, nodes: Iterable[str], within: NodeSet, seen: NodeSet) -> NodeSet:
         found, parents, children = set(nodes), self.dag.parents, self.dag.children
@@ -104,18 +103,12 @@ class FactorGraph:
 
     def spread(self, starts: NodeSet, within: NodeSet, held: NodeSet) -> NodeSet:
         """The nodes of `within` whose families are reached from `starts`, stopping at `held`."""
-        reached: set[str] = set()
-        passed, pending = set(starts), list(starts)
-        while pending:
-            node = pending.pop()
-            for family in (node, *self.dag.children[node]):
-                if family in within and family not in reached:
-                    reached.add(family)
-                    for member in (family, *self.dag.parents[family]):
-                        if member in within and member not in held and member not in passed:
-                            passed.add(member)
-                            pending.append(member)
-        return frozenset(reached)
+        passable = within - held
+
+        def families(nodes: NodeSet) -> NodeSet:
+            return (nodes | _beside(nodes, self.dag.children)) & within
+
+        return _closure(families(starts), lambda last: families(self.family(last) & passable))
 
     def needs(self, asked: NodeSet, held: NodeSet, is_odds: bool = False) -> NodeSet:
         """The nodes whose factors P(asked | held) rests on, or its odds ratio does."""
@@ -150,3 +143,15 @@ class FactorGraph:
             if fewer == given:
                 return given
             given = fewer
+
+
+def _beside(nodes: Iterable[str], neighbours: Mapping[str, list[str]]) -> NodeSet:
+    return NOTHING.union(*map(neighbours.__getitem__, nodes))
+
+
+def _closure(starts: NodeSet, step: Callable[[NodeSet], NodeSet]) -> NodeSet:
+    """A whole layer at a time, so that set operations do the work on a dense graph."""
+    found, last = set(starts), starts
+    while last := step(last) - found:
+        found |= last
+    return frozenset(found)

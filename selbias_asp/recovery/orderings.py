@@ -4,6 +4,7 @@ from ..errors import QueryError
 from ..model.graph import SelectionGraph
 from ..model.query import Problem, Query, Target, resolve
 from ..procedures import sink
+from ..solver.orderings import admissible_orderings
 from ..text.lazy_list import LazyList
 from ..text.names import Names
 from .captions import ordering_caption

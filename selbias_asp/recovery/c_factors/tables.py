@@ -1,6 +1,7 @@
 """The smallest population table that would give a formula."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def smallest_table(
         return None
     # The solver minimises over direct derivations, but a restated question may need less.
     least = max(1, len(table)) if problem.required and found is not None else 1
-    would_do = by_sets if problem.required else has_formula
+    would_do = by_sets if problem.required else partial(has_formula, dag=graph.dag)
     # Where the tries could prove nothing, the edges of a dense graph count too.
     visits = len(graph.nodes) if found is not None else max(len(graph.nodes), graph.size // 3)
     subsets = (combinations(sorted(graph.table), size) for size in range(least, len(best)))

@@ -13,6 +13,8 @@ from .setting import SearchSetting, adjacent
 
 _ODDS_RATIO_OF = {Target.CONDITIONAL: Target.ODDS_RATIO, Target.EFFECT: Target.CAUSAL_ODDS_RATIO}
 _FEW_EDGES = 12
+# Past this, a test is too costly to try longer runs while a needed arrow is known to be near.
+_MANY_EDGES = 100
 _MOST_STAGES = 12
 
 
@@ -68,16 +70,17 @@ class CoreFinder:
     def _shrunk(self, edges: list[Edge], holds: Callable[[list[Edge]], bool]) -> list[list[Edge]]:
         """Every stage of deleting arrows from the front, in halving runs, while `holds` does."""
         stages, kept, run = [edges], 0, len(edges) // 2
+        is_closing_in = False
         while kept < len(edges):
             run = run if len(edges) > _FEW_EDGES else 1
             if holds(trial := self._tidied(edges[:kept] + edges[kept + run :])):
                 edges, kept = trial, len(set(edges[:kept]).intersection(trial))
                 stages.append(edges)
-                run = max(1, min(2 * run, (len(edges) - kept) // 2))
+                run = max(1, min(run // 2 if is_closing_in else 2 * run, (len(edges) - kept) // 2))
             elif run > 1:
-                run //= 2
+                run, is_closing_in = run // 2, len(edges) > _MANY_EDGES
             else:
-                kept += 1
+                kept, is_closing_in = kept + 1, False
         return stages
 
     def _tidied(self, edges: list[Edge]) -> list[Edge]:
