@@ -44,6 +44,10 @@ def cpu_seconds(whose: int = resource.RUSAGE_SELF) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def _with_children() -> float:
+    return cpu_seconds() + cpu_seconds(resource.RUSAGE_CHILDREN)
+
+
 def forked(prepare: Callable[[], Job], cap: float, timeout: float | None = None) -> Run:
     """Only the job is timed, not its preparation.
 
@@ -89,7 +93,7 @@ def _child(
     end_after(cap + (timeout or 0))
     if timeout is not None:
         threading.Timer(timeout, end_after, [GRACE]).start()
-    ending, remark, start = Ending.ANSWERED, "", cpu_seconds()
+    ending, remark, start = Ending.ANSWERED, "", _with_children()
     try:
         job()
     except sb.CrossCheckError as error:
@@ -98,4 +102,4 @@ def _child(
         ending, remark = Ending.REFUSED, str(error)
     except Exception as error:
         ending, remark = Ending.CRASHED, repr(error)
-    sender.send(Run(ending, cpu_seconds() - start, " ".join(remark.split())[:100]))
+    sender.send(Run(ending, _with_children() - start, " ".join(remark.split())[:100]))

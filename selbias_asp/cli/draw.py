@@ -6,6 +6,7 @@ import click
 
 import selbias_asp as sb
 
+from ..deadline import Deadline
 from ..errors import InputError, QueryError
 from .options import choice, force_option, names_option, shared_options
 from .output import Exit, echo_json
@@ -47,7 +48,7 @@ def draw(
     if path is None and format in ("png", "pdf") and sys.stdout.isatty() and not request.as_json:
         raise InputError(f"A terminal cannot show a {format.upper()}. Name a file with --output.")
 
-    graph = request.graph()
+    graph, deadline = request.graph(), Deadline(request.timeout)
     highlight: scene.Highlight = set
     if (set and request.target) or empty_set:
         highlight = sb.check(graph, request.query(), set, timeout=request.timeout)
@@ -56,7 +57,13 @@ def draw(
     if request.given is not None:
         graph = graph.replace(adjusted=request.given)
     drawn = picture.draw(
-        graph, highlight, path, format=format, legend=not no_legend, overwrite=request.force
+        graph,
+        highlight,
+        path,
+        format=format,
+        legend=not no_legend,
+        overwrite=request.force,
+        timeout=deadline.remaining(),
     )
     if request.as_json:
         echo_json(drawn if path is None else {"format": format, "path": path})

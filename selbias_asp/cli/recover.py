@@ -51,8 +51,7 @@ def sink(request: Request, timed: bool) -> int:
     from ..recovery.notes import set_notes
 
     graph, query = request.graph(), request.query(default=Target.ODDS_RATIO)
-    Deadline(request.timeout).check()
-    answer = sb.sink_procedure(graph, query)
+    answer = sb.sink_procedure(graph, query, timeout=request.timeout)
     if timed:
         from ..recovery.timing import race
 

@@ -20,12 +20,15 @@ def is_installed() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def rendered(scene: Scene, format: str, *, legend: bool) -> bytes:
+def require_installed() -> None:
     if not is_installed():
         raise MissingExtraError(
             'SVG, PNG and PDF need the draw extra: run pip install ".[draw]" in a clone of '
             "selbias-asp. DOT can be written without it."
         )
+
+
+def rendered(scene: Scene, format: str, legend: bool) -> bytes:
     from pygraphviz import AGraph
 
     canvas = AGraph(string=styled_dot(scene, node_ids(scene.graph, _svg_id)))

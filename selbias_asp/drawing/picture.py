@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..files.writing import FilePath, check_outputs, write_file
 from ..formats.writers import node_ids
 from ..model.graph import SelectionGraph
+from ..recovery.watching import Watch
 from . import graphviz
 from .scene import Highlight, Scene, scene_of
 from .styled_dot import MOST_EDGES_ROUTED, edge_count, styled_dot
@@ -18,6 +19,8 @@ FORMATS = ("svg", "png", "pdf", "dot")
 MOST_NODES_DRAWN = 2_000
 MOST_EDGES_DRAWN = 3_000
 _MOST_IN_NOTEBOOK = 100
+# Up to here Graphviz takes about a second at worst, and so need not be stopped.
+_MOST_EDGES_AT_ONCE = 800
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ def draw(
     format: str | None = None,
     legend: bool = True,
     overwrite: bool = False,
+    timeout: float | None = None,
 ) -> Picture:
     """Draw a graph, and save the picture if there is a `path`.
 
@@ -74,6 +78,7 @@ def draw(
         or DOT if the draw extra is not installed.
     overwrite: whether a file that exists may be replaced.
     legend: whether to explain the colours beneath the graph.
+    timeout: seconds, after which it raises `OutOfTimeError`. Only a large picture takes any.
 
     Raises `InputError` for an unknown format or a file that exists, and `MissingExtraError` for a
     picture without the draw extra.
@@ -92,7 +97,8 @@ def draw(
         if path is not None:
             raise InputError(f"{os.fspath(highlight)!r} (to highlight) is not in the graph.")
         highlight, path = None, highlight
-    format = format_for(path, format)
+    format, watch = format_for(path, format), Watch("Drawing", timeout)
+    watch.check()
     if path is not None:
         check_outputs([path], overwrite=overwrite)
     scene = scene_of(graph, highlight)
@@ -101,7 +107,7 @@ def draw(
         content = styled_dot(scene, node_ids(graph), footer=footer).encode()
     else:
         _refuse_too_large(graph)
-        content = graphviz.rendered(scene, format, legend=legend)
+        content = _rendered(scene, format, legend, watch)
     picture = Picture(format, content)
     if path is not None:
         picture.save(path, overwrite=overwrite)
@@ -128,6 +134,16 @@ def format_for(path: FilePath | None, format: str | None) -> str:
     if suffix in FORMATS and suffix != format:
         raise InputError(f"The format is {format}, but the file's name ends in .{suffix}.")
     return format
+
+
+def _rendered(scene: Scene, format: str, legend: bool, watch: Watch) -> bytes:
+    graphviz.require_installed()
+    if edge_count(scene.graph) <= _MOST_EDGES_AT_ONCE:
+        return graphviz.rendered(scene, format, legend)
+    from .apart import rendered_apart
+
+    with watch.waiting():
+        return rendered_apart(scene, format, legend, watch)
 
 
 def _refuse_too_large(graph: SelectionGraph) -> None:

@@ -12,6 +12,9 @@ from .styles import EXPOSURE, FONT, INK, Style
 
 MOST_EDGES_ROUTED = 300
 """Past this, edges are straight and the layout is hasty, or Graphviz could take minutes."""
+# So it could with fewer edges, if they are long or have many placed nodes to avoid.
+_MOST_LAYERS_ROUTED = 2_500
+_MOST_EDGES_TIMES_SQUARED_NODES = 700_000
 _MOST_LAYERS_CROSSED = 8_000
 _NODES_AT_FULL_EFFORT = 500
 
@@ -85,8 +88,16 @@ def edge_count(graph: SelectionGraph) -> int:
     return len(graph.edges) + len(graph.bidirected)
 
 
+def _can_be_routed(graph: SelectionGraph) -> bool:
+    if (edges := edge_count(graph)) > MOST_EDGES_ROUTED:
+        return False
+    if graph.positions:
+        return edges * len(graph.nodes) ** 2 <= _MOST_EDGES_TIMES_SQUARED_NODES
+    return _layers_crossed(graph) <= _MOST_LAYERS_ROUTED
+
+
 def _layout(graph: SelectionGraph) -> str:
-    routed = edge_count(graph) <= MOST_EDGES_ROUTED
+    routed = _can_be_routed(graph)
     edges = "splines=true" if routed else "splines=line, outputorder=edgesfirst"
     if graph.positions:
         return f'layout=neato, {edges}, esep="+5"'

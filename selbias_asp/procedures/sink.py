@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..deadline import Deadline
 from ..model.query import Problem
 from ..text.names import braced, listed, shown
 from ..text.outline import Outline, Verbatim
@@ -87,13 +88,14 @@ class SinkResult(PlainValue, Printable):
         return [Verbatim("\n".join([*numbered, verdict]))]
 
 
-def remove_sinks(problem: Problem) -> SinkResult:
+def remove_sinks(problem: Problem, deadline: Deadline) -> SinkResult:
     dag = Dag(problem.graph)
     (x,), (y,), selected = problem.exposure, problem.outcome, problem.selected
     z = (dag.ancestors(selected) - dag.ancestors([y])) & problem.covariates
     reduction = _Reduction(dag, problem, z)
     steps = []
     for node in sorted(z.union(selected), key=problem.graph.rank.__getitem__, reverse=True):
+        deadline.check()
         steps.append(reduction.remove(node))
         if steps[-1].end is None:
             break
@@ -111,7 +113,7 @@ def remove_sinks(problem: Problem) -> SinkResult:
 
 
 class _Reduction:
-    """Removes sinks in near-linear time, by reusing one walk from each end while it can.
+    """Reuses one walk from each end while it can, so only a sink that adds to T costs a pass.
 
     Removing a true sink, or growing T, only closes paths. So a node that an earlier walk from
     an end did not enter from a parent is still separated from that end.

@@ -18,8 +18,10 @@ from ..text.names import Names, as_names, braced, listed, require_known, shown
 from .cross_check import disagree, verified_failure, verify_witness
 from .explanation import explain_set
 from .notes import set_notes
+from .watching import Watch, watched
 
 _QUESTIONS_KEPT = 4
+_TITLE = "Checking the set"
 
 
 def check(
@@ -28,7 +30,7 @@ def check(
     """Whether one set is valid, with its formula or what goes wrong. Always cross-checked.
 
     Further calls with the same graph object and query reuse the ground rules. They work out
-    `reason`, `witness` and `open_paths` when one is first read, which `timeout` does not cover.
+    `reason`, `witness` and `open_paths` when one is first read, with a `timeout` of their own.
 
     Raises `QueryError` if the query or a member does not fit the graph.
 
@@ -36,9 +38,9 @@ def check(
     >>> print(sb.check(sb.example("pearl_fig1"), sb.Effect(), {"Z3"}).open_paths[0])
     X ← W1 ← Z1 → Z3 ← Z2 → W2 → Y
     """
-    deadline = Deadline(timeout)
+    watch = Watch(_TITLE, timeout)
     require_question(graph, query)
-    return _checker(_Same(id(graph), graph), query).check(members, deadline)
+    return _checker(_Same(id(graph), graph), query).check(members, watch)
 
 
 def valid_members(
@@ -80,7 +82,7 @@ class _Checker:
     def notes(self) -> tuple[Note, ...]:
         return set_notes(self.problem)
 
-    def check(self, members: Names, deadline: Deadline) -> Check:
+    def check(self, members: Names, watch: Watch) -> Check:
         problem, criteria, notes = self.problem, self.criteria, self.notes
         proposed = valid_members(problem, members, {"a selection node": problem.selected})
         twice = proposed.intersection(problem.given)
@@ -88,17 +90,19 @@ class _Checker:
             words = f"Already given, and so left out of the set: {listed(sorted(twice))}."
             notes += (Note("already-given", words, nodes=twice),)
             proposed -= twice
-        deadline.check()
+        watch.check()
         if self.is_first:
-            witness = _listing(problem, deadline).witness_of(proposed)
+            with watch.waiting():
+                witness = _listing(problem, watch).witness_of(proposed)
             failure = verified_failure(criteria, proposed, witness is not None)
             self.is_first = False
             grounds = _grounds(criteria, proposed, failure, witness)
             return Check(proposed, failure is None, notes=notes, **grounds._asdict())
         if self.valid_sets is None:
-            self.valid_sets = Membership(_listing(problem, deadline))
+            with watch.waiting():
+                self.valid_sets = Membership(_listing(problem, watch))
         failure = verified_failure(criteria, proposed, proposed in self.valid_sets)
-        later = partial(_grounds, criteria, proposed, failure)
+        later = partial(_grounds, criteria, proposed, failure, timeout=watch.timeout)
         return Check.deferred(proposed, failure is None, notes, later)
 
 
@@ -111,11 +115,13 @@ def _grounds(
     members: frozenset[str],
     failure: Failure | None,
     witness: Witness | None = None,
+    timeout: float | None = None,
 ) -> Grounds:
     if failure:
         why = explain_set(criteria, members, failure)
         return Grounds(why.text, None, why.paths, why.separations, why.more_paths)
-    witness = witness or _listing(criteria.problem, Deadline()).witness_of(members)
+    with watched(_TITLE, timeout) as deadline:
+        witness = witness or _listing(criteria.problem, deadline).witness_of(members)
     if witness is None:
         disagree(f"the solver calls {braced(members)} valid, but has no witness for it")
     verify_witness(criteria, witness)

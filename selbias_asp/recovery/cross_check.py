@@ -102,7 +102,7 @@ class CrossCheck:
             disagree(f"the solver found {_some(found)} witness, but {procedure.method} disagrees")
 
     def _sink(self, problem: Problem, found: bool) -> None:
-        sink = remove_sinks(problem)
+        sink = remove_sinks(problem, self.deadline)
         if sink.recoverable == found:
             self.confirmed_by["the sink procedure"] = None
         elif sink.recoverable or sink.complete:

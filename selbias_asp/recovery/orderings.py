@@ -9,7 +9,7 @@ from ..text.lazy_list import LazyList
 from ..text.names import Names
 from .captions import ordering_caption
 from .checking import check, valid_members
-from .watching import Watch
+from .watching import Watch, watched
 
 
 def orderings(
@@ -32,18 +32,23 @@ def orderings(
     return LazyList(watch.at_first(admissible_orderings(problem, ordered, watch)), caption)
 
 
-def sink_procedure(graph: SelectionGraph, query: Query) -> sink.SinkResult:
+def sink_procedure(
+    graph: SelectionGraph, query: Query, *, timeout: float | None = None
+) -> sink.SinkResult:
     """Run the paper's sink procedure, which uses no solver, and keep its trace.
 
     The answer has `recoverable`, `set`, `trace`, and `complete`: whether a failure is final.
 
-    Raises `QueryError` unless the query is an `OddsRatio`.
+    Raises `QueryError` unless the query is an `OddsRatio`, and `OutOfTimeError` after `timeout`
+    seconds.
 
     >>> import selbias_asp as sb
     >>> sb.sink_procedure(sb.example("bareinboim_fig1c"), sb.OddsRatio()).recoverable
     True
     """
-    return sink.remove_sinks(_odds_ratio_problem(graph, query))
+    with watched("Removing sinks", timeout) as deadline:
+        deadline.check()
+        return sink.remove_sinks(_odds_ratio_problem(graph, query), deadline)
 
 
 def _odds_ratio_problem(graph: SelectionGraph, query: Query) -> Problem:

@@ -46,8 +46,8 @@ def race(graph: SelectionGraph, query: Query, deadline: Deadline) -> Race:
                 graph, query, cross_check=False, certify=False, timeout=deadline.remaining()
             )
         ),
-        sink_procedure(graph, query).recoverable,
-        _best(lambda: sink_procedure(graph, query)),
+        sink_procedure(graph, query, timeout=deadline.remaining()).recoverable,
+        _best(lambda: sink_procedure(graph, query, timeout=deadline.remaining())),
     )
 
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import selbias_asp as sb
-from selbias_asp.drawing import styles
+from selbias_asp.drawing import picture, styles
 from selbias_asp.drawing.picture import MOST_NODES_DRAWN
 
 pytest.importorskip("pygraphviz")
@@ -219,3 +219,26 @@ def test_bad_options(selbias, statin, monkeypatch, options, message):
     run = selbias("draw", statin, *options)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_a_large_picture_is_the_same_from_a_process_of_its_own(monkeypatch, tmp_path):
+    graph = sb.example("statin_volunteers")
+    result = sb.recover(graph, sb.Effect())
+    expected = sb.draw(graph, result)
+    monkeypatch.setattr(picture, "_MOST_EDGES_AT_ONCE", 0)
+    assert sb.draw(graph, result) == expected
+    # No Python starts as soon as this.
+    with pytest.raises(sb.OutOfTimeError):
+        sb.draw(graph, result, tmp_path / "late.svg", timeout=0.01)
+    assert not list(tmp_path.iterdir())
+
+
+def test_edges_that_would_take_long_to_curve_are_straight():
+    def is_curved(nodes, extra=(), **keywords):
+        edges = [(f"v{i}", f"v{i + 1}") for i in range(nodes - 1)] + list(extra)
+        return "splines=true" in sb.draw(sb.SelectionGraph(edges, **keywords), format="dot").text
+
+    assert is_curved(150)
+    assert not is_curved(150, [(f"v{i}", f"v{i + 75}") for i in range(75)])
+    assert is_curved(50, positions={f"v{i}": (i % 9, i // 9) for i in range(50)})
+    assert not is_curved(150, positions={f"v{i}": (i % 9, i // 9) for i in range(150)})

@@ -4,7 +4,9 @@ import copy
 import dataclasses
 import pickle
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 from oracles.definitions import KINDS, random_problem
@@ -62,3 +64,14 @@ def test_a_later_check_heeds_its_timeout_and_its_input():
     for query, members in ((sb.Effect(), {"Z9"}), (sb.Effect(), {"X"}), ([], {"Z3"})):
         with pytest.raises(sb.QueryError):
             sb.check(graph, query, members)
+
+
+def test_a_deferred_witness_has_a_timeout_of_its_own(monkeypatch):
+    graph, query = sb.example("pearl_fig1"), sb.Effect()
+    _, found = (sb.check(graph, query, {"Z1", "Z3"}, timeout=60) for _ in range(2))
+    clock = count(time.monotonic(), 100)
+    with monkeypatch.context() as patched:
+        patched.setattr(time, "monotonic", lambda: next(clock))
+        with pytest.raises(sb.OutOfTimeError):
+            assert found.witness
+    assert found.witness.set == {"Z1", "Z3"}

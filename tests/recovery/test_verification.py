@@ -219,7 +219,7 @@ def test_the_sink_procedure_has_a_veto(edges, steps, sink_says):
     )
     checker.attempt(*attempt)
     assert {"the forward procedure", "the sink procedure"} <= set(checker.confirmed_by)
-    contrary = replace(cross_check.remove_sinks(problem), **sink_says)
+    contrary = replace(cross_check.remove_sinks(problem, Deadline()), **sink_says)
     with (
         patch.object(cross_check, "remove_sinks", return_value=contrary),
         pytest.raises(sb.CrossCheckError),
