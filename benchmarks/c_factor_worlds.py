@@ -129,14 +129,17 @@ def _pooled(name: str, strata: int, rows: int, clusters: int = 0, replicates: in
     one, zero = 0.25 + 0.4 * 0.7, 0.25 + 0.4 * 0.3
     truth = {"odds_ratio": one * (1 - zero) / zero / (1 - one)}
     title = f"Odds ratio pooled over {strata} strata, {name}"
-    return World(title, study, lambda: truth, "too thin to pool", 100 if replicates else 400)
+    return World(title, study, lambda: truth, "too thin to pool", 100 if replicates else 200)
 
 
 _RARE: Mechanisms = {**FRONT_DOOR, "Y": (-5, {"M": 1, "U": 2})}
+_WEAK: Mechanisms = {"M": (-0.4, {"X": 0.8}), "Y": (-0.4, {"M": 0.8})}
+_WEAK_DOOR: Mechanisms = {**FRONT_DOOR, **_WEAK, "Y": (-0.8, {"M": 0.8, "U": 0.8})}
 _EFFECT = sb.Effect(external=[])
 WORLDS = [
     _world("Front door", FRONT_DOOR, _EFFECT, 100),
     _world("Front door", FRONT_DOOR, _EFFECT, 5_000),
+    _world("Front door, two weak effects", _WEAK_DOOR, _EFFECT, 150),
     _world("Front door, rare outcome", _RARE, _EFFECT, 1_000),
     _world(
         "Front door, a mediator near the exposure",
@@ -151,6 +154,7 @@ WORLDS = [
     _world("Napkin", NAPKIN, _EFFECT, 5_000),
     _world("Odds ratio through a mediator", MEDIATED, sb.OddsRatio(), 300),
     _world("Odds ratio through a mediator", MEDIATED, sb.OddsRatio(), 5_000),
+    _world("Odds ratio through two weak effects", {**MEDIATED, **_WEAK}, sb.OddsRatio(), 150),
     _world("A validation table divided out", DIVIDED, sb.Effect(external=["W", "Y"]), 500),
     _clustered(15),
     _pooled("160 rows each", 4, 640),

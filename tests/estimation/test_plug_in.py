@@ -183,7 +183,8 @@ def test_a_stratum_weighs_no_less_for_an_odds_ratio_far_from_one():
 
 def test_more_strata_do_not_shrink_the_bias_of_each():
     counts = [25, 4, 6, 5, 5, 9, 4, 23]
-    assert log_width(mediated([counts] * 9)) > 1.1 * log_width(mediated(counts)) / 3
+    one, nine = (mediated([counts] * copies).measures["odds_ratio"] for copies in (1, 9))
+    assert np.log(nine.value / nine.low) > 1.1 * np.log(one.value / one.low) / 3
 
 
 def test_strata_are_not_pooled_without_the_most_extreme():
@@ -220,3 +221,17 @@ def test_an_extreme_odds_ratio_is_not_taken_for_a_precise_one():
     # The log of a cell of one has an error near 1, and with half a person more, of 0.8. Its level
     # has 121 of the 320 people.
     assert width(1) > 2 * 1.96 * 0.75 * 121 / 320
+
+
+@pytest.mark.parametrize("name", ["risk_difference", "odds_ratio"])
+def test_two_weak_effects_may_both_be_larger(name):
+    """Each step is a difference of 0.1 ± 0.1, so 0.22 × 0.22 is well within reach."""
+    cells = pd.DataFrame(np.ndindex(2, 2, 2), columns=[*"XMY"])
+    rows = cells.assign(n=25 * np.where(cells.M == cells.X, 0.55, 0.45) * 2)
+    rows["n"] *= np.where(cells.Y == cells.M, 0.55, 0.45)
+    if name == "odds_ratio":
+        graph = sb.parse_graph(CASES["odds_ratio_through_mediator"]["graph"])
+        found, plausible = sb.estimate(graph, sb.OddsRatio(), rows, "n"), np.exp(4 * 0.22**2)
+    else:
+        found, plausible = sb.estimate(FRONT_DOOR, sb.Effect(), rows, "n"), 0.22**2
+    assert plausible < found.measures[name].high < 1.5 * plausible

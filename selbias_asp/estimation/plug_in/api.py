@@ -23,6 +23,7 @@ from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import Settings
 from ..uncertainty import intervals
+from ..uncertainty.contrasts import MEANS, RISKS
 from ..uncertainty.influence import Influenced, bootstrap
 from .evaluation import PlugIn
 
@@ -60,8 +61,8 @@ def estimate_by_plug_in(analysis: Analysis) -> Estimate:
         found = replace(found, replicates=bootstrap(found, plug_in.values, settings))
     start = replace(start, notes=start.notes + notes)
     if witness.target.is_odds_ratio:
-        return _odds_ratios(start, comparison, found, has_intervals)
-    return _means(start, comparison, found, settings, has_intervals)
+        return _odds_ratios(start, comparison, plug_in, found, has_intervals)
+    return _means(start, comparison, plug_in, found, settings, has_intervals)
 
 
 def _require_discrete(analysis: Analysis, sample: Cells, names: list[str]) -> None:
@@ -77,6 +78,7 @@ def _require_discrete(analysis: Analysis, sample: Cells, names: list[str]) -> No
 def _means(
     start: Estimate,
     comparison: Comparison,
+    plug_in: PlugIn,
     found: Influenced,
     settings: Settings,
     has_intervals: bool,
@@ -92,6 +94,9 @@ def _means(
             for name in each.keys() & _NO_EFFECT:
                 value = _NO_EFFECT[name]
                 each[name] = Measure(value, value, value, _BY_THE_GRAPH)
+    elif found.replicates is None:
+        for stratum, each in enumerate(measures):
+            each |= _curved_contrasts(each, stratum, plug_in, found)
     if witness.outcome[0] in witness.table:
         crude = crude_odds_ratio(comparison, settings.confidence) if comparison.is_binary else {}
     else:
@@ -99,8 +104,32 @@ def _means(
     return with_figures(replace(start, crude=crude), sample, witness.given, measures)
 
 
+def _curved_contrasts(
+    measures: dict[str, Measure], stratum: int, plug_in: PlugIn, found: Influenced
+) -> dict[str, Measure]:
+    """Each also holds its value in the data that put the difference at either limit."""
+    difference = measures.get("risk_difference") or measures["mean_difference"]
+    if difference.value is None or difference.low is None or difference.high is None:
+        return {}
+    influence = found.influence[:, [2 * stratum]] - found.influence[:, [2 * stratum + 1]]
+    moves = np.array([difference.low, difference.high]) - difference.value
+    (arms,) = plug_in.tilted(found, influence, moves, np.array([stratum]))
+    with np.errstate(all="ignore"):
+        return {
+            name: _holding((RISKS | MEANS)[name](*arms), measures[name])
+            for name in measures.keys() & _NO_EFFECT
+        }
+
+
+def _holding(values: Floats, measure: Measure) -> Measure:
+    if measure.low is None or measure.high is None:
+        return measure
+    ends = np.append(values, [measure.low, measure.high])
+    return replace(measure, low=np.nanmin(ends), high=np.nanmax(ends))
+
+
 def _odds_ratios(
-    start: Estimate, comparison: Comparison, found: Influenced, has_intervals: bool
+    start: Estimate, comparison: Comparison, plug_in: PlugIn, found: Influenced, has_intervals: bool
 ) -> Estimate:
     """Each stratum's, and their average on the log scale."""
     assert start.witness is not None
@@ -113,13 +142,18 @@ def _odds_ratios(
         value = float(np.exp(weights @ logs))
         if not has_intervals:
             return Measure(value)
-        return intervals.ratio_measure(
-            value,
-            influence @ sparse.csc_array(weights[:, None]),
-            found,
-            lambda replicates: np.exp(weights @ np.log(replicates[usable, 0])),
-            start.confidence,
+        on_log, among = influence @ sparse.csc_array(weights[:, None]), usable[weights > 0]
+
+        def from_values(values: Floats) -> Floats:
+            return np.prod(values[:, 0] ** weights[weights > 0, None], axis=0)
+
+        ratio = intervals.ratio_measure(
+            value, on_log, found, lambda drawn: from_values(drawn[among]), start.confidence
         )
+        if found.replicates is not None or not (ratio.low and ratio.high):
+            return ratio
+        moves = np.log([ratio.low / value, ratio.high / value])
+        return _holding(from_values(plug_in.tilted(found, on_log, moves, among)), ratio)
 
     measures = [{"odds_ratio": Measure(ratio)} for ratio in ratios]
     for place, alone in zip(usable, np.eye(len(usable)), strict=True):

@@ -1,6 +1,7 @@
 """The values of a formula on the pooled rows, and each row's influence on them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +26,7 @@ from ..uncertainty.influence import Influenced
 from ..uncertainty.sampling import MOST_LEVERAGE
 
 MOST_STRATA = 500
+_MOST_TILT = 10
 _ValueOrGap = Evaluated | EmptyCellError
 
 
@@ -110,7 +112,9 @@ class PlugIn:
             self.asked = self.asked[:1]
             self.reference = {x: arms[1], y: str(start.outcome.reference)}
 
-    def _evaluated(self, times: Floats, phantoms: bool = False) -> list[_ValueOrGap]:
+    def _evaluated(
+        self, times: Floats, phantoms: bool = False, among: Integers | slice = slice(None)
+    ) -> list[_ValueOrGap]:
         """Stratum by stratum, with each row counted so many times."""
         real, witness = self.cells.sum(self.pool.mass * times[: len(self.pool)]), self.witness
         if witness.target.is_odds_ratio:
@@ -135,16 +139,27 @@ class PlugIn:
             except EmptyCellError as error:
                 return error
 
-        strata = (dict(self.sample.levels_at(row, witness.given)) for row in self.by.first)
+        strata = (dict(self.sample.levels_at(row, witness.given)) for row in self.by.first[among])
         return [at(stratum | cell) for stratum in strata for cell in self.asked]
 
     def _values(self, answers: list[_ValueOrGap]) -> Floats:
         values = [each.value if isinstance(each, Evaluated) else np.nan for each in answers]
-        by_stratum: Floats = np.reshape(values, (self.by.count, -1))
+        by_stratum: Floats = np.reshape(values, (-1, len(self.asked)))
         return by_stratum * self.scale + self.shift
 
     def values(self, times: Floats) -> Floats:
         return self._values(self._evaluated(times))
+
+    def tilted(self, found: Influenced, influence: Any, moves: Floats, among: Integers) -> Floats:
+        """The values of these strata, with a third axis for each of the `moves`.
+
+        Each is from the nearest data in which, to first order, a figure with this influence has
+        moved so far. The formula multiplies effects, so near none its slope says too little.
+        """
+        each = influence.toarray().ravel()
+        step = each[: len(self.pool)] / max(found.people @ each**2, 1e-300)
+        tilts = (np.exp(np.clip(move * step, -_MOST_TILT, _MOST_TILT)) for move in moves)
+        return np.dstack([self._values(self._evaluated(times, among=among)) for times in tilts])
 
     def _influenced(self, answers: list[_ValueOrGap]) -> Influenced:
         pool, phantoms = self.pool, self.phantoms
