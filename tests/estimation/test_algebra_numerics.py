@@ -10,6 +10,7 @@ from selbias_asp.deadline import Deadline
 from selbias_asp.errors import OutOfTimeError
 from selbias_asp.estimation.algebra import search as algebra_search
 from selbias_asp.estimation.algebra.fit import JointFit, critical_value
+from selbias_asp.estimation.algebra.interior import InteriorSearch
 from selbias_asp.estimation.algebra.likelihood import Likelihood, System
 from selbias_asp.estimation.algebra.measures import EXPOSED, OTHER, REFERENCE, CellRoles
 from selbias_asp.estimation.uncertainty.contrasts import RISKS
@@ -268,8 +269,10 @@ def test_the_second_derivatives_match_finite_differences():
     bent = slopes(lambda p: model.headroom(p, 7)[1])
     assert np.diag(model.headroom_curvature(point, 7)) == pytest.approx(bent, abs=1e-7)
     bent = slopes(lambda p: multipliers[0] @ model.imbalance_jacobian(p).dense())
-    crossed = bent[: model.cells, model.counted :]
-    assert model.imbalance_cross(point, multipliers[0]) == pytest.approx(crossed, abs=1e-7)
+    by_sum = model.imbalance_cross(point, multipliers[0])
+    by_sum = np.pad(by_sum[None] * model.axes.T[:, None], [(0, 0), (0, 0), (0, 1)])
+    crossed = model.layout.pullback(by_sum).T
+    assert crossed == pytest.approx(bent[: model.counted, model.counted :], abs=1e-7)
 
 
 @pytest.mark.parametrize("kind", ["cohort", "weighted"])
@@ -278,11 +281,28 @@ def test_the_factored_jacobian_is_the_full_one(kind):
     model = Likelihood(system, system.least_squares())
     point = np.random.default_rng(0).uniform(0, 0.3, model.size)
     jacobian = model.imbalance_jacobian(point)
-    factored = np.hstack([jacobian.times(np.eye(model.counted)), jacobian.by_axis])
+    by_count = jacobian.times(model.layout.sums(np.eye(model.counted))).T
+    factored = np.hstack([by_count, jacobian.by_axis])
     steps = 1e-5 * np.eye(model.size)
     slopes = [(model.imbalance(point + h) - model.imbalance(point - h)) / 2e-5 for h in steps]
     assert factored == pytest.approx(np.transpose(slopes), abs=1e-7)
     assert factored == pytest.approx(jacobian.dense())
+
+
+@pytest.mark.parametrize(("levels", "kind"), [(17, "census"), (20, "cohort"), (60, "census")])
+def test_searches_side_by_side_end_where_each_would_alone(levels, kind):
+    fit = JointFit(three_by_three(0, levels, 100 * levels, kind)[0])
+    directions = np.random.default_rng(0).normal(size=(5, fit.model.size)) / fit.model.size**0.5
+
+    def ends(chosen):
+        def linear(points, start):
+            return np.vecdot(points, directions[start]), directions[start]
+
+        starts = np.tile(fit.best, (5, 1))
+        found = InteriorSearch(fit.model, linear, starts, np.array(chosen), fit.ceiling, None).run()
+        return list(np.vecdot(found, directions[chosen]))
+
+    assert ends([0, 1, 2, 3, 4]) == pytest.approx([ends([k])[0] for k in range(5)], abs=1e-5)
 
 
 def test_a_large_table_heeds_the_deadline_between_its_searches():
@@ -293,6 +313,6 @@ def test_a_large_table_heeds_the_deadline_between_its_searches():
     deadline.__init__(0)
     with pytest.raises(OutOfTimeError):
         fit.interval(measure)
-    assert len(searches) == done + 1 > 1
+    assert len(searches) == done > 0
     with pytest.raises(OutOfTimeError):
         rank_test(system.sample.summed(2), deadline)

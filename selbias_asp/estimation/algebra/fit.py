@@ -1,11 +1,14 @@
 """The constrained maximum-likelihood fit, and profile-likelihood intervals around it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import brentq
+from scipy.spatial.distance import cdist
 from scipy.special import chdtrc, chdtri
 
 from ...data.columns import Floats
@@ -34,7 +37,7 @@ class JointFit:
         self.rank = rank_test(system.sample.summed(2), deadline)
         self.model = Likelihood(system, system.least_squares())
         self.best = self._most_likely()
-        self.deviance = max(self.model.deviance(self.best)[0], 0.0)
+        self.deviance = max(float(self.model.deviance(self.best)[0]), 0.0)
         self.spare_equations = self.model.levels - self.rank.shown
 
     @cached_property
@@ -92,21 +95,25 @@ class JointFit:
     def _descend(
         self,
         objective: Objective,
-        start: Floats,
+        starts: Floats,
         ceiling: float | None = None,
         curvature: Curvature | None = None,
-    ) -> Floats | None:
-        def in_time(point: Floats) -> tuple[float, Floats]:
-            self._deadline.check()
-            return objective(point)
+    ) -> Iterator[Floats]:
+        """The ends of those searches that do not break down. They are made as they are needed."""
 
-        self._on_search()
-        return descend(self.model, in_time, start, ceiling, curvature)
+        def in_time(point: Floats, start: Any) -> tuple[Floats, Floats]:
+            self._deadline.check()
+            return objective(point, start)
+
+        for point in descend(self.model, in_time, starts, ceiling, curvature):
+            self._on_search()
+            if point is not None:
+                yield point
 
     def _most_likely(self) -> Floats:
         model = self.model
 
-        def half_deviance(point: Floats) -> tuple[float, Floats]:
+        def half_deviance(point: Floats, _: Any) -> tuple[Floats, Floats]:
             value, gradient = model.deviance(point)
             return value / 2, gradient / 2
 
@@ -115,13 +122,13 @@ class JointFit:
 
         found = []
         even = np.full(model.anchors, 1 / model.anchors)
-        for shares in (model.centre, even, *(0.9 * np.eye(model.anchors) + 0.1 * even)):
-            point = self._descend(half_deviance, model.point(shares), None, curvature)
-            if point is not None:
-                found.append(point)
-                # The likelihood has a single peak unless P(a) is weakly determined.
-                if half_deviance(point)[0] < 1e-7 or not self._wide:
-                    break
+        every = (model.centre, even, *(0.9 * np.eye(model.anchors) + 0.1 * even))
+        starts = np.split(np.array(list(map(model.point, every))), [1])
+        for point in chain(*(self._descend(half_deviance, s, None, curvature) for s in starts)):
+            found.append(point)
+            # The likelihood has a single peak unless P(a) is weakly determined.
+            if model.deviance(point)[0] < 2e-7 or not self._wide:
+                break
         if not found:
             raise DataError(
                 "No distribution that the graph allows comes near both the sample and the "
@@ -136,53 +143,60 @@ class JointFit:
         return bool((errors > self.model.centre / 10).any())
 
     @cached_property
-    def _outposts(self) -> list[Floats]:
+    def _outposts(self) -> Floats:
         """Points of the confidence region, among them those where each P(a) is least and most."""
-        directions = (*self.model.room_jacobian, *-self.model.room_jacobian) if self._wide else ()
-        found = (self._descend(_linear(each), self.best, self.ceiling) for each in directions)
-        return [self.best, *(point for point in found if point is not None)]
+        if not self._wide:
+            return self.best[None]
+        directions = np.vstack([self.model.room_jacobian, -self.model.room_jacobian])
+        starts = np.broadcast_to(self.best, directions.shape)
+        return np.array([self.best, *self._descend(_linear(directions), starts, self.ceiling)])
 
     @cached_property
     def _mirrored(self) -> list[Floats]:
         """Points in the parts of the region that a doubtful rank splits it into."""
-        aims = [] if self.rank.full else self.model.mirrored()
-        found = (self._descend(_distance(aim), aim, self.ceiling, np.ones_like) for aim in aims)
-        return [point for point in found if point is not None]
+        aims = np.array([] if self.rank.full else self.model.mirrored())
+        if not len(aims):
+            return []
+        return list(self._descend(_distance(aims), aims, self.ceiling, np.ones_like))
 
     def _end(self, measure: Functional, sign: int) -> float:
         """The measure's least value in the confidence region, or with sign −1 its greatest."""
         model, limit = self.model, measure.least if sign > 0 else measure.most
 
-        def signed(point: Floats) -> tuple[float, Floats]:
-            value, slope = measure.evaluate(model.joint(point))
-            return sign * value, sign * model.joint_pullback(point, slope)
+        def signed(point: Floats) -> tuple[Floats, Floats]:
+            value, slope = measure.evaluate(_points_last(model.joint(point)))
+            return sign * value, sign * model.joint_pullback(point, _points_first(slope))
 
         def reached(point: Floats) -> float:
             with np.errstate(all="ignore"):
-                value = measure.evaluate(model.joint(point, exact_zeros=True))[0]
-            return signed(point)[0] if np.isnan(value) else sign * value
+                value = measure.evaluate(_points_last(model.joint(point, exact_zeros=True)))[0]
+            if np.isnan(value).any():
+                return float(np.where(np.isnan(value), signed(point)[0], sign * value).min())
+            return float(np.min(sign * value))
 
-        middle = np.mean(self._outposts, axis=0)
+        def ends_from(starts: Floats) -> Iterator[float]:
+            if least > sign * limit:
+                for point in self._descend(_rescaled(signed, starts), starts, self.ceiling):
+                    yield reached(point)
+                    if least <= sign * limit:
+                        return
+
         # Starts lie a little inside, since on the boundary a risk can be 0/0.
-        starts = sorted(
-            (0.9 * point + 0.1 * middle for point in self._outposts), key=lambda p: signed(p)[0]
-        )
-        least, searches = min(map(reached, self._outposts)), 0
+        starts = 0.9 * self._outposts + 0.1 * self._outposts.mean(axis=0)
+        starts = _spread(starts[np.argsort(signed(starts)[0], kind="stable")])
+        least, searches = reached(self._outposts), 0
         enough = 9 if model.size <= DENSE_LIMIT // 2 else 2
         if not self.rank.full:
             # There are then many local extremes, and any start may be the one that leads farthest.
             enough = len(starts)
-        for start in _spread(starts):
-            if searches == enough or least <= sign * limit:
-                break
-            point = self._descend(_rescaled(signed, start), start, self.ceiling)
-            if point is not None:
-                least, searches = min(least, reached(point)), searches + 1
-        for start in self._mirrored:
-            least = min(least, reached(start))
-            if least > sign * limit:
-                point = self._descend(_rescaled(signed, start), start, self.ceiling)
-                least = least if point is None else min(least, reached(point))
+        while len(starts) and searches < enough:
+            some, starts = np.split(starts, [enough - searches])
+            for end in ends_from(some):
+                least, searches = min(least, end), searches + 1
+        if self._mirrored:
+            least = min(least, reached(mirrored := np.array(self._mirrored)))
+            for end in ends_from(mirrored):
+                least = min(least, end)
         # A search that broke down must widen the interval, never narrow it.
         return sign * least if searches else limit
 
@@ -212,30 +226,38 @@ def critical_value(tail: float, spare_equations: int, strength: float) -> float:
     return float(brentq(excess, 0.99 * strong, 1.01 * weak))
 
 
-def _linear(direction: Floats) -> Objective:
-    return lambda point: (float(direction @ point), direction)
+def _points_last(joints: Floats) -> Floats:
+    return joints if joints.ndim == 3 else joints.transpose(1, 2, 3, 0)
 
 
-def _distance(aim: Floats) -> Objective:
-    return lambda point: (float((point - aim) @ (point - aim)) / 2, point - aim)
+def _points_first(joints: Floats) -> Floats:
+    return joints if joints.ndim == 3 else joints.transpose(3, 0, 1, 2)
 
 
-def _rescaled(objective: Objective, start: Floats) -> Objective:
-    """The objective in standard errors from its value at `start`."""
-    origin, slope = objective(start)
-    scale = float(np.clip(np.linalg.norm(slope), 1e-12, 0.5 + abs(origin)))
+def _linear(directions: Floats) -> Objective:
+    return lambda point, start: (np.vecdot(directions[start], point), directions[start])
 
-    def rescaled(point: Floats) -> tuple[float, Floats]:
-        value, gradient = objective(point)
-        return (value - origin) / scale, gradient / scale
+
+def _distance(aims: Floats) -> Objective:
+    return lambda point, start: (((away := point - aims[start]) ** 2).sum(axis=-1) / 2, away)
+
+
+def _rescaled(measure: Callable[[Floats], tuple[Floats, Floats]], starts: Floats) -> Objective:
+    """The measure in standard errors from its value at the start."""
+    origins, slopes = measure(starts)
+    scales = np.linalg.norm(slopes, axis=1).clip(1e-12, 0.5 + abs(origins))
+
+    def rescaled(point: Floats, start: Any) -> tuple[Floats, Floats]:
+        value, gradient = measure(point)
+        return (value - origins[start]) / scales[start], gradient / scales[start, None]
 
     return rescaled
 
 
-def _spread(points: list[Floats]) -> list[Floats]:
+def _spread(points: Floats) -> Floats:
     """The points in order, less those that lie next to an earlier one."""
-    kept: list[Floats] = []
-    for point in points:
-        if all(np.linalg.norm(point - other) > 0.3 for other in kept):
-            kept.append(point)
-    return kept
+    is_near, kept = cdist(points, points) <= 0.3, list[int]()
+    for place in range(len(points)):
+        if not is_near[place, kept].any():
+            kept.append(place)
+    return points[kept]

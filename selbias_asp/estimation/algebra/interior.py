@@ -2,19 +2,22 @@
 
 See Nocedal and Wright (2006), chapter 19. It takes a dozen steps where a general optimiser,
 which cannot use the structure that `newton` does, takes hundreds.
+
+A step is mostly the overhead of small array operations, so the searches from many starts take
+their steps side by side, along the first axis of every array. None affects another.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...data.columns import Floats
+from ...data.columns import Floats, Integers, Mask
 from .likelihood import Likelihood
 from .newton import NewtonSystem, updated_bends
 
-Objective = Callable[[Floats], tuple[float, Floats]]
-"""A point's value and gradient."""
+Objective = Callable[[Floats, Any], tuple[Floats, Floats]]
+"""The value and gradient at a point or several, given also the number of each one's start."""
 Curvature = Callable[[Floats], Floats]
 """An objective's second derivative in each coordinate, where it has no mixed ones."""
 
@@ -33,21 +36,49 @@ class _Place(NamedTuple):
     """
 
     position: Floats
-    value: float
+    value: Floats
     gradient: Floats
     gaps: Floats
     residuals: Floats
     ceiling_gradient: Floats
 
 
+class _Progress(NamedTuple):
+    """usual_gaps: the barrier pulls gaps back to these, so one that costs nothing stays finite."""
+
+    start: Integers
+    usual_gaps: Floats
+    barrier: Floats
+    damping: Floats
+    penalty: Floats
+    duals: Floats
+    multipliers: Floats
+
+
+_Arrays = TypeVar("_Arrays", _Place, _Progress)
+
+
+def _take(arrays: _Arrays, searches: Mask | Integers) -> _Arrays:
+    return arrays._make(each[searches] for each in arrays)
+
+
+def _put(arrays: _Arrays, searches: Mask | Integers, values: _Arrays) -> None:
+    for array, value in zip(arrays, values, strict=True):
+        array[searches] = value
+
+
 class InteriorSearch:
-    """One search from `start`. Without a `curvature`, the objective's is learnt on the way."""
+    """Searches from those `starts` that are `chosen`.
+
+    Without a `curvature`, the objective's is learnt on the way.
+    """
 
     def __init__(
         self,
         model: Likelihood,
         objective: Objective,
-        start: Floats,
+        starts: Floats,
+        chosen: Integers,
         ceiling: float | None,
         curvature: Curvature | None,
     ) -> None:
@@ -57,119 +88,157 @@ class InteriorSearch:
         self.bounded = np.flatnonzero(np.isfinite(self.lowest))
         self.first_axis = 1 + model.counted
         self.walls = model.room_jacobian[:, model.counted :]
-        self._begin(start)
+        self.here, self.now = self._begin(starts[chosen], chosen)
+        self.bends = np.zeros((len(chosen), 0, len(self.lowest)))
 
-    def _begin(self, start: Floats) -> None:
-        point, slack, price = _inside(self.model, start), 1.0, 1.0
+    def _begin(self, points: Floats, start: Integers) -> tuple[_Place, _Progress]:
+        points = np.array([_inside(self.model, point) for point in points])
+        slack = price = ones = np.ones(len(points))
         if self.ceiling is not None:
-            slack = max(self.model.headroom(point, self.ceiling)[0], 0.1)
+            slack = np.maximum(self.model.headroom(points, self.ceiling)[0], 0.1)
             # The multiplier that a quadratic deviance would have, for a slope of 1.
             price = np.sqrt(np.sqrt(self.ceiling) / (2 * slack))
-        self.here = self._at(np.append(slack, point))
-        # The barrier pulls a gap back to this, so that one which costs nothing cannot run away.
-        self.usual_gaps = np.maximum(self.here.gaps, 1)
-        self.barrier, self.damping, self.penalty = _FIRST_BARRIER, _FIRST_DAMPING, 0.0
-        self.duals = np.append(price, self.barrier / self.here.gaps[1:])
-        self.multipliers = np.zeros(len(self.here.residuals))
-        self.bends = np.zeros((0, len(self.lowest)))
+        here = self._at(np.column_stack([slack, points]), start)
+        return here, _Progress(
+            start,
+            np.maximum(here.gaps, 1),
+            _FIRST_BARRIER * ones,
+            _FIRST_DAMPING * ones,
+            0 * ones,
+            np.column_stack([price, _FIRST_BARRIER / here.gaps[:, 1:]]),
+            np.zeros(here.residuals.shape),
+        )
 
-    def run(self) -> Floats | None:
-        """The local minimum; None if the search broke down."""
+    def run(self) -> list[Floats | None]:
+        """Each local minimum; None where the search broke down."""
+        found: dict[int, Floats | None] = dict.fromkeys(self.now.start)
         for _ in range(_MOST_STEPS):
-            here, system = self.here, self._system()
+            here, now, system = self.here, self.now, self._system()
             gradient = here.gradient + self._barrier_gradient()
-            step, multipliers = system.solve(gradient, here.residuals, self.damping)
-            slope = float(gradient @ step)
-            gain = abs(slope) + abs(float(multipliers @ here.residuals))
-            left = max(gain / max(1, abs(here.value)), float(np.linalg.norm(here.residuals)))
-            if self.barrier == _LAST_BARRIER and left < _TOLERANCE:
-                return here.position[1:]
+            step, multipliers = system.solve(gradient, here.residuals, now.damping)
+            slope = np.vecdot(gradient, step)
+            gain = abs(slope) + abs(np.vecdot(multipliers, here.residuals))
+            left = np.maximum(gain / np.fmax(1, abs(here.value)), _length(here.residuals))
+            is_done = (now.barrier == _LAST_BARRIER) & (left < _TOLERANCE)
+            found.update(zip(now.start[is_done], here.position[is_done, 1:], strict=True))
+            if is_done.all():
+                break
 
-            self.penalty = max(1.5 * float(np.linalg.norm(multipliers)), self.penalty / 2)
+            now.penalty[:] = np.maximum(1.5 * _length(multipliers), now.penalty / 2)
             longest = _longest(here.gaps, self._gaps_change(step))
-            if found := self._line_search(system, step, slope, longest):
-                there, length = found
-                self._move(there, step)
-                self.multipliers += length * (multipliers - self.multipliers)
-                self.damping = (
-                    self.damping / 4 if length == longest else max(4 * self.damping, 1e-4)
-                )
-                if length > 0.5 or gain < self.barrier:
-                    aim = max(0.1 * gain / len(self.duals), self.barrier / 30, _LAST_BARRIER)
-                    self.barrier = min(self.barrier, aim)
-            else:
-                self.damping = max(100 * self.damping, _FIRST_DAMPING)
-            if self.damping > _MOST_DAMPING or self.duals[0] > _MOST_PRICE:
+            there, length = self._line_search(system, step, slope, longest, ~is_done)
+            has_moved = length > 0
+            self._move(there, step, has_moved)
+            change = length[:, None] * (multipliers - now.multipliers)
+            now.multipliers[has_moved] += change[has_moved]
+            eased = np.where(length == longest, now.damping / 4, np.maximum(4 * now.damping, 1e-4))
+            stiffened = np.maximum(100 * now.damping, _FIRST_DAMPING)
+            now.damping[:] = np.where(has_moved, eased, stiffened)
+            aim = np.maximum(0.1 * gain / len(now.duals.T), now.barrier / 30).clip(_LAST_BARRIER)
+            is_ready = has_moved & ((length > 0.5) | (gain < now.barrier))
+            now.barrier[is_ready] = np.fmin(now.barrier, aim)[is_ready]
+            is_jammed = (now.damping > _MOST_DAMPING) | (now.duals[:, 0] > _MOST_PRICE)
+            if is_jammed.any():
                 # Jammed against a wall (Wächter and Biegler 2000). Step back from it.
-                self._begin(self.here.position[1:])
-        return None
+                place, progress = self._begin(there.position[is_jammed, 1:], now.start[is_jammed])
+                _put(there, is_jammed, place)
+                _put(now, is_jammed, progress)
+                self.bends[is_jammed] = 0
+            if is_done.any():
+                self.here, self.now = _take(there, ~is_done), _take(now, ~is_done)
+                self.bends = self.bends[~is_done]
+        return list(found.values())
 
     def _line_search(
-        self, system: NewtonSystem, step: Floats, slope: float, length: float
-    ) -> tuple[_Place, float] | None:
-        """A better place, and the share of the step that leads there."""
-        here, merit = self.here, self._merit(self.here)
-        fall = min(slope - self.penalty * float(np.linalg.norm(here.residuals)), 0)
-        for _ in range(_MOST_HALVINGS):
-            enough = merit + 0.01 * length * fall + 1e-12 * abs(merit)
-            there = self._at(here.position + length * step)
-            if self._merit(there) <= enough:
-                return there, length
-            # The constraints curve away from a good step too, so go back to them before judging.
-            back = system.correction(there.residuals - (1 - length) * here.residuals)
-            there = self._at(there.position + _longest(there.gaps, self._gaps_change(back)) * back)
-            if self._merit(there) <= enough:
-                return there, length
-            length /= 2
-        return None
+        self, system: NewtonSystem, step: Floats, slope: Floats, longest: Floats, among: Mask
+    ) -> tuple[_Place, Floats]:
+        """Better places, and the share of the step that leads to each; 0 where there is none."""
+        here, now = self.here, self.now
+        merit = self._merit(here, slice(None))
+        fall = np.minimum(slope - now.penalty * _length(here.residuals), 0)
+        better, taken, length = here._make(map(np.copy, here)), np.zeros(len(step)), longest
 
-    def _move(self, there: _Place, step: Floats) -> None:
-        here = self.here
-        change = (self.barrier - self.duals * self._gaps_change(step)) / here.gaps - self.duals
-        self.duals += _longest(self.duals, change) * change
+        def refused(there: _Place, tried: Integers) -> Mask:
+            enough = merit + 0.01 * length * fall + 1e-12 * abs(merit)
+            is_better: Mask = self._merit(there, tried) <= enough[tried]
+            _put(better, tried[is_better], _take(there, is_better))
+            taken[tried[is_better]] = length[tried[is_better]]
+            return ~is_better
+
+        tried = np.flatnonzero(among)
+        for _ in range(_MOST_HALVINGS):
+            share = length[tried, None]
+            there = self._at(here.position[tried] + share * step[tried], now.start[tried])
+            if not (is_left := refused(there, tried)).any():
+                break
+            # The constraints curve away from a good step too, so go back to them before judging.
+            astray = np.zeros(here.residuals.shape)
+            astray[tried] = there.residuals - (1 - share) * here.residuals[tried]
+            there, tried = _take(there, is_left), tried[is_left]
+            back = system.correction(astray)[tried]
+            back *= _longest(there.gaps, self._gaps_change(back))[:, None]
+            there = self._at(there.position + back, now.start[tried])
+            if not len(tried := tried[refused(there, tried)]):
+                break
+            length = length / 2
+        return better, taken
+
+    def _move(self, there: _Place, step: Floats, has_moved: Mask) -> None:
+        here, duals, barrier = self.here, self.now.duals, self.now.barrier[:, None]
+        change = (barrier - duals * self._gaps_change(step)) / here.gaps - duals
+        duals[has_moved] += (_longest(duals, change)[:, None] * change)[has_moved]
         if self.curvature is None:
             moved, turned = there.position - here.position, there.gradient - here.gradient
             self.bends = updated_bends(self.bends, moved, turned)
         self.here = there
 
-    def _merit(self, place: _Place) -> float:
-        walls = (place.gaps / self.usual_gaps - np.log(place.gaps)).sum()
-        violation = np.linalg.norm(place.residuals)
-        return float(place.value + self.barrier * walls + self.penalty * violation)
+    def _merit(self, place: _Place, searches: Integers | slice) -> Floats:
+        now = self.now
+        walls = (place.gaps / now.usual_gaps[searches] - np.log(place.gaps)).sum(axis=1)
+        violation = now.penalty[searches] * _length(place.residuals)
+        merit: Floats = place.value + now.barrier[searches] * walls + violation
+        return merit
 
-    def _at(self, position: Floats) -> _Place:
-        model, slack, point = self.model, position[0], position[1:]
-        value, gradient = self.objective(point)
-        room, slope = 1.0, np.zeros(model.size)
+    def _at(self, position: Floats, start: Integers) -> _Place:
+        model, slack, point = self.model, position[:, 0], position[:, 1:]
+        gradient, of_ceiling = np.zeros((2, *position.shape))
+        value, gradient[:, 1:] = self.objective(point, start)
+        room, of_ceiling[:, 0] = np.ones(len(slack)), 1
         if self.ceiling is not None:
             room, slope = model.headroom(point, self.ceiling)
-        gaps = np.concatenate([(position - self.lowest)[self.bounded], model.room(point)])
-        residuals = np.append(model.imbalance(point), slack - room)
-        return _Place(position, value, np.append(0, gradient), gaps, residuals, -slope)
+            of_ceiling[:, 1:] = -slope
+        gaps = np.hstack([position[:, self.bounded] - self.lowest[self.bounded], model.room(point)])
+        residuals = np.column_stack([model.imbalance(point), slack - room])
+        return _Place(position, value, gradient, gaps, residuals, of_ceiling)
 
     def _system(self) -> NewtonSystem:
-        model, point, bounds = self.model, self.here.position[1:], len(self.bounded)
-        stiffness, diagonal = self.duals / self.here.gaps, np.zeros(len(self.lowest))
-        diagonal[self.bounded] = stiffness[:bounds]
+        model, now, bounds = self.model, self.now, len(self.bounded)
+        point, diagonal = self.here.position[:, 1:], np.zeros(self.here.position.shape)
+        stiffness = now.duals / self.here.gaps
+        diagonal[:, self.bounded] = stiffness[:, :bounds]
         if self.curvature is not None:
-            diagonal[1:] += self.curvature(point)
+            diagonal[:, 1:] += self.curvature(point)
         if self.ceiling is not None:
-            diagonal[1:] -= self.duals[0] * model.headroom_curvature(point, self.ceiling)
-        counts, axes = diagonal[: self.first_axis], diagonal[self.first_axis :]
-        corner = np.diag(axes) + (self.walls.T * stiffness[bounds:]) @ self.walls
-        cross = np.zeros((len(counts), len(axes)))
-        cross[1 : 1 + model.cells] = model.imbalance_cross(point, self.multipliers[:-1])
-        constraints = model.imbalance_jacobian(point), np.append(1, self.here.ceiling_gradient)
-        return NewtonSystem(counts + 1e-8 + self.damping, cross, corner, self.bends, *constraints)
+            diagonal[:, 1:] -= now.duals[:, :1] * model.headroom_curvature(point, self.ceiling)
+        counts, axes = diagonal[:, : self.first_axis], diagonal[:, self.first_axis :]
+        corner = (self.walls.T * stiffness[:, None, bounds:]) @ self.walls
+        return NewtonSystem(
+            counts + 1e-8 + now.damping[:, None],
+            model.imbalance_cross(point, now.multipliers[:, :-1]),
+            corner + axes[:, None] * np.eye(axes.shape[1]),
+            self.bends,
+            model.imbalance_jacobian(point),
+            self.here.ceiling_gradient,
+        )
 
     def _gaps_change(self, step: Floats) -> Floats:
-        return np.concatenate([step[self.bounded], self.walls @ step[self.first_axis :]])
+        return np.hstack([step[:, self.bounded], step[:, self.first_axis :] @ self.walls.T])
 
     def _barrier_gradient(self) -> Floats:
-        slopes = self.barrier * (1 / self.usual_gaps - 1 / self.here.gaps)
-        gradient = np.zeros(len(self.lowest))
-        gradient[self.bounded] = slopes[: len(self.bounded)]
-        gradient[self.first_axis :] = slopes[len(self.bounded) :] @ self.walls
+        slopes = self.now.barrier[:, None] * (1 / self.now.usual_gaps - 1 / self.here.gaps)
+        gradient = np.zeros(self.here.position.shape)
+        gradient[:, self.bounded] = slopes[:, : len(self.bounded)]
+        gradient[:, self.first_axis :] = slopes[:, len(self.bounded) :] @ self.walls
         return gradient
 
 
@@ -182,6 +251,12 @@ def _inside(model: Likelihood, point: Floats) -> Floats:
     return point
 
 
-def _longest(gaps: Floats, change: Floats) -> float:
+def _length(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.vecdot(vectors, vectors))
+    return lengths
+
+
+def _longest(gaps: Floats, change: Floats) -> Floats:
     """The share of a change, at most all of it, that leaves a little of every gap."""
-    return 0.995 / max(0.995, float((-change / gaps).max()))
+    share: Floats = 0.995 / np.fmax(0.995, (-change / gaps).max(axis=1))
+    return share

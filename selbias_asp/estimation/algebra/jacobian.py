@@ -1,59 +1,79 @@
-"""The slopes of the linear system, in memory that grows only as the table does."""
+"""The slopes of the linear system, in memory that grows only as the table does.
+
+Counts enter the system only through their weighted *sums* by level and anchor. A sampled
+population table is like one more anchor. Leading axes hold several points.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from ...data.columns import Floats, Integers
 
 
-@dataclass(frozen=True)
-class Jacobian:
-    """The slopes in the counts are own + by_total @ totals, and those in P(a) are `by_axis`.
-
-    equation, slopes: for each count, the row and the value of its one entry in `own`.
-    totals: the slopes of a few sums of counts, which every equation depends on.
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """shape: of the sample's counts, which those of a sampled table follow.
+    scales: what a step in each count adds to its sum.
+    equations: the levels that have one.
+    axes: what a step along each axis does to P(a).
     """
 
-    equation: Integers
-    slopes: Floats
-    by_total: Floats
-    totals: Floats
-    by_axis: Floats
+    shape: tuple[int, ...]
+    scales: Floats
+    equations: Integers
+    axes: Floats
 
     @cached_property
-    def own(self) -> sparse.csc_array:
-        entries = (self.slopes, self.equation, np.arange(len(self.slopes) + 1))
-        return sparse.csc_array(entries, shape=(len(self.by_axis), len(self.slopes)))
+    def places(self) -> tuple[Integers, Integers]:
+        """The level and the anchor of each count."""
+        level, anchor, _ = np.indices(self.shape).reshape(3, -1)
+        table = np.arange(len(self.scales) - len(level))
+        return np.append(level, table), np.append(anchor, np.full_like(table, self.shape[1]))
+
+    def sums(self, changes: Floats) -> Floats:
+        """What these changes of the counts add, by level and anchor."""
+        scaled, cells = changes * self.scales, np.prod(self.shape)
+        sample = scaled[..., :cells].reshape(*scaled.shape[:-1], *self.shape)
+        sums: Floats = sample[..., 0] if self.shape[2] == 1 else np.einsum("...r->...", sample)
+        if cells == len(self.scales):
+            return sums
+        return np.concatenate([sums, scaled[..., cells:, None]], axis=-1)
+
+    def pullback(self, slopes: Floats) -> Floats:
+        """The slope in each count, of a function with these slopes in the `sums`."""
+        level, anchor = self.places
+        flat = slopes.reshape(*slopes.shape[:-2], -1)
+        return flat.take(level * slopes.shape[-1] + anchor, axis=-1) * self.scales
+
+
+@dataclass(frozen=True)
+class Jacobian:
+    """Each equation's slopes.
+
+    own: in the sums of its own level, by anchor.
+    by_total: in each anchor's total over all levels.
+    by_axis: along the axes of P(a).
+    """
+
+    layout: Layout
+    own: Floats
+    by_total: Floats
+    by_axis: Floats
 
     def dense(self) -> Floats:
-        """The slopes in the counts, and then those in P(a)."""
-        slopes = self.by_total @ self.totals
-        if len(slopes):
-            slopes[self.equation, np.arange(len(self.equation))] += self.slopes
-        return np.hstack([slopes, self.by_axis])
+        """At a single point: the slopes in the counts, and then those in P(a)."""
+        return np.hstack([self.pullback(np.eye(len(self.own))), self.by_axis])
 
-    def times(self, changes: Floats) -> Floats:
-        """What these changes of the counts do to the equations."""
-        effects: Floats = self.own @ changes + self.by_total @ (self.totals @ changes)
+    def times(self, sums: Floats) -> Floats:
+        """What these changes of the sums do to the equations."""
+        own = np.vecdot(self.own, sums[..., self.layout.equations, :])
+        effects: Floats = own + np.vecdot(self.by_total, sums.sum(axis=-2, keepdims=True))
         return effects
 
     def pullback(self, multipliers: Floats) -> Floats:
         """The slope in each count, of `multipliers` times the equations."""
-        return self.slopes * multipliers[self.equation] + multipliers @ self.by_total @ self.totals
-
-    def with_rows(self, rows: Floats) -> "Jacobian":
-        """With more equations below, given in full, whose extra unknowns come before the counts."""
-        (height, totals), axes = self.by_total.shape, self.by_axis.shape[1]
-        width = rows.shape[1] - axes
-        before = np.zeros(width - self.totals.shape[1], dtype=int)
-        equation, slopes = np.append(before, self.equation), np.append(before, self.slopes)
-        by_total = np.zeros((height + len(rows), totals + len(rows)))
-        by_total[:height, :totals], by_total[height:, totals:] = self.by_total, np.eye(len(rows))
-        sums = np.zeros((totals + len(rows), width))
-        sums[:totals, len(before) :], sums[totals:] = self.totals, rows[:, :width]
-        return Jacobian(
-            equation, slopes, by_total, sums, np.vstack([self.by_axis, rows[:, width:]])
-        )
+        slopes = (multipliers[..., None, :] @ self.by_total).repeat(self.layout.shape[0], axis=-2)
+        slopes[..., self.layout.equations, :] += multipliers[..., None] * self.own
+        return self.layout.pullback(slopes)

@@ -3,11 +3,12 @@
 The unknowns are the expected count of every cell of the sample and of a sampled table, and the
 anchors' distribution P(a). They are held in one vector, a *point*, scaled so that a step of 1
 is about one standard error in any direction: that is what lets a general optimiser cope with
-a system whose condition number is in the thousands.
+a system whose condition number is in the thousands. A leading axis may hold several points.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import null_space
@@ -15,7 +16,7 @@ from scipy.optimize import nnls
 
 from ...data.columns import Floats
 from ...data.counts import Totals, quotient
-from .jacobian import Jacobian
+from .jacobian import Jacobian, Layout
 
 LEAST_SHARE = 1e-10
 """P(a) stays above this, so that the risks within an anchor are defined."""
@@ -58,6 +59,17 @@ class State:
     """P(a), among those whom the table describes."""
     table_totals: Floats
 
+    @property
+    def gamma(self) -> Floats:
+        """P*(i | a)."""
+        gamma: Floats = np.einsum("...r->...", self.cells)
+        return gamma
+
+    @property
+    def table_size(self) -> Floats:
+        size: Floats = self.table_totals.sum(axis=-1, keepdims=True)
+        return size
+
 
 class Likelihood:
     """The deviance and the constraints as functions of a point, in coordinates around `centre`."""
@@ -70,7 +82,6 @@ class Likelihood:
         self.observed = np.concatenate([part.sizes.ravel() for part in parts])
         self.weights = np.concatenate([part.weights.ravel() for part in parts])
         self.cells, self.counted = sample.totals.size, self.observed.size
-        self._cell_indices = np.indices(self.shape).reshape(3, -1)
         self.size = self.counted + self.anchors - 1
 
         # An anchor that the sample never shows has any P*(i, rest | a), at no cost.
@@ -101,6 +112,7 @@ class Likelihood:
         self.share_errors = np.maximum(np.linalg.norm(self.axes, axis=1), 1e-300)
         self.room_jacobian = np.zeros((self.anchors, self.size))
         self.room_jacobian[:, self.counted :] = self.axes / self.share_errors[:, None]
+        self.layout = Layout(self.shape, self.step * self.weights, self.equations, self.axes)
 
     def point(self, shares: Floats) -> Floats:
         """The point with this P(a) and the observed counts."""
@@ -135,86 +147,71 @@ class Likelihood:
         return points
 
     def shares(self, point: Floats) -> Floats:
-        shares: Floats = self.centre + self.axes @ point[self.counted :]
+        shares: Floats = self.centre + point[..., self.counted :] @ self.axes.T
         return shares
 
     def state(self, point: Floats) -> State:
         totals = self._counts(point) * self.weights
-        cells = totals[: self.cells].reshape(self.shape)
-        by_anchor = cells.sum(axis=(0, 2))
-        table = self.system.table.totals if self.system.census else totals[self.cells :]
-        return State(cells / by_anchor[:, None], by_anchor, self.shares(point), table)
+        cells = self._in_cells(totals)
+        by_anchor = _by_anchor(cells)
+        table = self.system.table.totals if self.system.census else totals[..., self.cells :]
+        return State(cells / _in_anchors(by_anchor), by_anchor, self.shares(point), table)
 
-    def deviance(self, point: Floats) -> tuple[float, Floats]:
+    def deviance(self, point: Floats) -> tuple[Any, Floats]:
         """Twice the log likelihood lost against the observed counts, and its gradient."""
-        change, seen = self.step * point[: self.counted], self.observed > 0
+        change, seen = self.step * point[..., : self.counted], self.observed > 0
         excess = change / np.where(seen, self.observed, np.inf)
         # The logarithm goes on as a parabola, because a trial step may overshoot zero.
         clipped = np.maximum(excess, _LEAST_RATIO - 1)
         below = (excess - clipped) / _LEAST_RATIO
         logarithm = np.log1p(clipped) + below - below**2 / 2
-        slope = np.where(seen, (1 - below) / (1 + clipped), 0)
-        gradient = np.zeros(self.size)
-        gradient[: self.counted] = np.where(self.free, 0, 2 * self.step * (1 - slope))
-        return 2 * float((change - self.observed * logarithm)[~self.free].sum()), gradient
+        slope = seen * (1 - below) / (1 + clipped)
+        gradient, twice = np.zeros(point.shape), 2.0 * ~self.free
+        gradient[..., : self.counted] = twice * self.step * (1 - slope)
+        return (change - self.observed * logarithm) @ twice, gradient
 
     def deviance_curvature(self, point: Floats) -> Floats:
         """The deviance's second derivative in each coordinate. It has no mixed ones."""
         counts = np.maximum(self._counts(point), _LEAST_RATIO * self.observed + 1e-100)
-        curvature = np.zeros(self.size)
-        curvature[: self.counted] = 2 * self.observed * (self.step / counts) ** 2
+        curvature = np.zeros(point.shape)
+        curvature[..., : self.counted] = 2 * self.observed * (self.step / counts) ** 2
         return curvature
 
-    def headroom(self, point: Floats, ceiling: float) -> tuple[float, Floats]:
+    def headroom(self, point: Floats, ceiling: float) -> tuple[Any, Floats]:
         """About how many standard errors the deviance is below `ceiling`, and the gradient."""
         deviance, gradient = self.deviance(point)
         scale = 2 * np.sqrt(ceiling)
-        return (ceiling - deviance) / scale, -gradient / scale
+        return (ceiling - deviance) / scale, gradient / -scale
 
     def headroom_curvature(self, point: Floats, ceiling: float) -> Floats:
-        return -self.deviance_curvature(point) / float(2 * np.sqrt(ceiling))
+        return self.deviance_curvature(point) / float(-2 * np.sqrt(ceiling))
 
     def imbalance(self, point: Floats) -> Floats:
         """Σ_a P*(i|a) P(a) − P(i), in standard errors. It must be zero."""
         state = self.state(point)
-        known = state.table_totals / state.table_totals.sum()
-        gap: Floats = (state.cells.sum(axis=2) @ state.shares - known) / self.errors
-        return gap[self.equations]
+        mixture = np.vecdot(state.gamma, state.shares[..., None, :])
+        gap: Floats = (mixture - state.table_totals / state.table_size) / self.errors
+        return gap[..., self.equations]
 
     def imbalance_jacobian(self, point: Floats) -> Jacobian:
-        state, scales = self.state(point), self.step * self.weights
-        level, anchor, _ = self._cell_indices
-        gamma = state.cells.sum(axis=2)
-        # The table's counts come in like those of one more anchor, with a share of −1.
-        mixed, factors = gamma, state.shares / state.anchor_totals
+        state, errors = self.state(point), self.errors[self.equations, None]
+        mixed = gamma = state.gamma[..., self.equations, :]
+        factors = state.shares / state.anchor_totals
         if not self.system.census:
-            total = state.table_totals.sum()
-            mixed = np.column_stack([gamma, state.table_totals / total])
-            factors = np.append(factors, -1 / total)
-            level = np.append(level, np.arange(self.levels))
-            anchor = np.append(anchor, np.full(self.levels, self.anchors))
-        totals = np.zeros((len(factors), self.counted))
-        totals[anchor, np.arange(self.counted)] = scales
-        row, inverse_error = np.zeros(self.levels, dtype=int), np.zeros(self.levels)
-        row[self.equations] = np.arange(len(self.equations))
-        inverse_error[self.equations] = 1 / self.errors[self.equations]
-        return Jacobian(
-            equation=row[level],
-            slopes=inverse_error[level] * factors[anchor] * scales,
-            by_total=(-mixed * factors * inverse_error[:, None])[self.equations],
-            totals=totals,
-            by_axis=(gamma @ self.axes * inverse_error[:, None])[self.equations],
-        )
+            # The table's counts come in like those of one more anchor, with a share of −1.
+            known = (state.table_totals / state.table_size)[..., self.equations, None]
+            mixed = np.concatenate([gamma, known], axis=-1)
+            factors = np.concatenate([factors, -1 / state.table_size], axis=-1)
+        own = factors[..., None, :] / errors
+        return Jacobian(self.layout, own, -mixed * own, gamma @ self.axes / errors)
 
     def imbalance_cross(self, point: Floats, multipliers: Floats) -> Floats:
-        """The second derivatives of `multipliers` times `imbalance`, by cell and axis of P(a)."""
+        """The second derivatives of `multipliers` times `imbalance`, by each sum and its P(a)."""
         state = self.state(point)
-        pulls = np.zeros(self.levels)
-        pulls[self.equations] = multipliers / self.errors[self.equations]
-        by_cell = (pulls[:, None] - pulls @ state.cells.sum(axis=2)) / state.anchor_totals
-        scales = (self.step * self.weights)[: self.cells].reshape(self.shape)
-        cross: Floats = (by_cell[:, :, None] * scales)[..., None] * self.axes[:, None]
-        return cross.reshape(self.cells, self.anchors - 1)
+        pulls = np.zeros((*point.shape[:-1], 1, self.levels))
+        pulls[..., 0, self.equations] = multipliers / self.errors[self.equations]
+        cross: Floats = (pulls.mT - pulls @ state.gamma) / state.anchor_totals[..., None, :]
+        return cross
 
     def room(self, point: Floats) -> Floats:
         """How far each P(a) is above its least value. It must not be negative."""
@@ -226,24 +223,24 @@ class Likelihood:
         state = self.state(point)
         cells, shares = np.maximum(state.cells, 1e-30), np.maximum(state.shares, LEAST_SHARE)
         if exact_zeros:
-            empty = (self._counts(point) < 1e-6) & (self.observed == 0)
-            cells[empty[: self.cells].reshape(self.shape)] = 0
+            cells[self._in_cells((self._counts(point) < 1e-6) & (self.observed == 0))] = 0
             shares[self.room(point) < 1e-5] = 0
-        return cells * self._people(state, shares)[:, None]
+        return cells * _in_anchors(self._people(state, shares))
 
     def joint_pullback(self, point: Floats, slope: Floats) -> Floats:
         """The gradient at a point, of a function with this gradient in `joint`."""
-        state = self.state(point)
-        by_anchor = (slope * state.cells).sum(axis=(0, 2))
+        state, gradient = self.state(point), np.zeros(point.shape)
+        by_anchor = _by_anchor(slope * state.cells)
         people = self._people(state, np.maximum(state.shares, LEAST_SHARE))
-        by_cell = (slope - by_anchor[:, None]) * (people / state.anchor_totals)[:, None]
-        by_level = np.zeros(self.counted - self.cells)
+        by_cell = (slope - _in_anchors(by_anchor)) * _in_anchors(people / state.anchor_totals)
         if self.system.rest_of_cohort:
-            by_cell += by_anchor[:, None]
-            by_level += by_anchor @ state.shares
-            by_anchor = by_anchor * state.table_totals.sum()
-        counts = np.concatenate([by_cell.ravel(), by_level]) * self.step * self.weights
-        return np.concatenate([counts, by_anchor @ self.axes])
+            by_cell += _in_anchors(by_anchor)
+            gradient[..., self.cells : self.counted] = np.vecdot(by_anchor, state.shares)[..., None]
+            by_anchor = by_anchor * state.table_size
+        gradient[..., : self.cells] = by_cell.reshape(*point.shape[:-1], -1)
+        gradient[..., : self.counted] *= self.layout.scales
+        gradient[..., self.counted :] = by_anchor @ self.axes
+        return gradient
 
     def covariance(self, point: Floats, gradients: Floats) -> Floats:
         """The large-sample covariance of the fitted values of functions with these gradients."""
@@ -259,10 +256,22 @@ class Likelihood:
         return covariance
 
     def _counts(self, point: Floats) -> Floats:
-        counts: Floats = self.origin + self.step * point[: self.counted]
+        counts: Floats = self.origin + self.step * point[..., : self.counted]
         return counts
+
+    def _in_cells(self, counts: Any) -> Any:
+        return counts[..., : self.cells].reshape(*counts.shape[:-1], *self.shape)
 
     def _people(self, state: State, shares: Floats) -> Floats:
         if self.system.rest_of_cohort:
-            return state.anchor_totals + shares * float(state.table_totals.sum())
+            return state.anchor_totals + shares * state.table_size
         return shares
+
+
+def _by_anchor(cells: Floats) -> Floats:
+    totals: Floats = np.einsum("...iar->...a", cells)
+    return totals
+
+
+def _in_anchors(values: Floats) -> Floats:
+    return values[..., None, :, None]

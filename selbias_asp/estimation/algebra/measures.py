@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from ...data.columns import Floats, Integers
+from ...data.groups import Groups
 from ..odds_ratios.cross_products import cross_product_slopes, cross_products
 from ..uncertainty.contrasts import Contrast, OfArms
 
@@ -18,9 +20,10 @@ class Functional:
     """A measure of the joint, on a scale from `least` to `most`.
 
     A ratio r is evaluated as r / (1 + r), which stays finite where the fit meets the boundary.
+    A last axis may hold several joints.
     """
 
-    evaluate: Callable[[Floats], tuple[float, Floats]]
+    evaluate: Callable[[Floats], tuple[Any, Floats]]
     least: float = 0.0
     most: float = 1.0
     is_ratio: bool = False
@@ -48,17 +51,20 @@ class CellRoles:
     def risk(self, arm: int) -> Functional:
         """Σ_b P(b) E(y | arm, b), over the strata."""
         inside = self.stratum >= 0
-        strata, outcome = self.stratum[inside], self.outcome[inside]
-        in_arm = self.arm[inside] == arm
+        stratum, outcome = self.stratum[inside], self.outcome[inside]
+        strata, in_arm = Groups(stratum, stratum.max() + 1), 1.0 * (self.arm[inside] == arm)
 
-        def evaluate(joint: Floats) -> tuple[float, Floats]:
+        def evaluate(joint: Floats) -> tuple[Any, Floats]:
             mass = joint[inside]
-            sizes, arm_sizes = np.bincount(strata, mass), np.bincount(strata, mass * in_arm)
-            risks = np.bincount(strata, mass * in_arm * outcome) / arm_sizes
-            risk = float(np.where(sizes > 0, risks, 0) @ sizes / sizes.sum())
-            within = in_arm * (outcome - risks[strata]) * (sizes / arm_sizes)[strata]
+            sizes, arm_sizes, cases = (
+                strata.sum((mass.T * each).T) for each in (1, in_arm, in_arm * outcome)
+            )
+            risks, size = cases / arm_sizes, sizes.sum(axis=0)
+            risk = (np.where(sizes > 0, risks, 0) * sizes).sum(axis=0) / size
+            own = risks[stratum]
+            within = (in_arm * (outcome - own.T)).T * (sizes / arm_sizes)[stratum]
             gradient = np.zeros(joint.shape)
-            gradient[inside] = (risks[strata] - risk + within) / sizes.sum()
+            gradient[inside] = (own - risk + within) / size
             return risk, gradient
 
         return Functional(evaluate, float(outcome.min()), float(outcome.max()))
@@ -67,11 +73,11 @@ class CellRoles:
         exposed, reference = self.risk(EXPOSED), self.risk(REFERENCE)
         top, bottom = contrast.top, contrast.bottom
 
-        def linear(joint: Floats) -> tuple[float, Floats]:
+        def linear(joint: Floats) -> tuple[Any, Floats]:
             (p, dp), (q, dq) = exposed.evaluate(joint), reference.evaluate(joint)
             return top(p, q), top(dp, dq)
 
-        def terms(joint: Floats) -> list[tuple[float, Floats]]:
+        def terms(joint: Floats) -> list[tuple[Any, Floats]]:
             arms = (*exposed.evaluate(joint), *reference.evaluate(joint))
             return [_with_slope(part, *arms) for part in (top, bottom) if part]
 
@@ -83,12 +89,11 @@ class CellRoles:
         inside = (self.stratum >= 0) & (self.arm != OTHER)
         strata = self.stratum[inside]
         corner = 2 * (self.arm[inside] == REFERENCE) + (self.outcome[inside] == 0)
-        size = 4 * (strata.max() + 1)
+        corners = Groups(4 * strata + corner, 4 * (strata.max() + 1))
 
-        def terms(joint: Floats) -> list[tuple[float, Floats]]:
-            tables = np.bincount(4 * strata + corner, joint[inside], size).astype(float)
-            cells = tables.reshape(-1, 4).T
-            above, below = (float(part.sum()) for part in cross_products(cells))
+        def terms(joint: Floats) -> list[tuple[Any, Floats]]:
+            cells = corners.sum(joint[inside]).reshape(-1, 4, *joint.shape[3:]).swapaxes(0, 1)
+            above, below = (part.sum(axis=0) for part in cross_products(cells))
             slopes = np.zeros((2, *joint.shape))
             slopes[:, inside] = np.array(cross_product_slopes(cells))[:, corner, strata]
             return [(above, slopes[0]), (below, slopes[1])]
@@ -96,16 +101,17 @@ class CellRoles:
         return _ratio(terms)
 
 
-def _with_slope(part: OfArms, p: float, dp: Floats, q: float, dq: Floats) -> tuple[float, Floats]:
+def _with_slope(part: OfArms, p: Any, dp: Floats, q: Any, dq: Floats) -> tuple[Any, Floats]:
     return part(p, q), (part(1, q) - part(0, q)) * dp + (part(p, 1) - part(p, 0)) * dq
 
 
-def _ratio(terms: Callable[[Floats], list[tuple[float, Floats]]]) -> Functional:
-    def evaluate(joint: Floats) -> tuple[float, Floats]:
+def _ratio(terms: Callable[[Floats], list[tuple[Any, Floats]]]) -> Functional:
+    def evaluate(joint: Floats) -> tuple[Any, Floats]:
         (top, top_slope), (bottom, bottom_slope) = terms(joint)
         both = top + bottom
-        if not both**2 > 0:  # 0/0: no case in either arm, so the ratio is undefined
-            return np.nan, np.zeros(joint.shape)
-        return float(top / both), (bottom * top_slope - top * bottom_slope) / both**2
+        is_defined = both**2 > 0  # With no case in either arm, the ratio is 0/0.
+        both = np.where(is_defined, both, np.nan)
+        slope = (bottom * top_slope - top * bottom_slope) / both**2
+        return top / both, np.where(is_defined, slope, 0)
 
     return Functional(evaluate, is_ratio=True)

@@ -1,7 +1,8 @@
 """Local minimisation over the points that satisfy the linear system."""
 
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -16,16 +17,17 @@ Slack = Callable[[Floats], tuple[Floats, Floats]]
 DENSE_LIMIT = 150
 """Past this many unknowns, a method whose steps take cubic time gives way to a linear one."""
 _TOLERANCE = 1e-4
+_UNKNOWNS_AT_ONCE = 20_000
 
 
 def descend(
     model: Likelihood,
     objective: Objective,
-    start: Floats,
+    starts: Floats,
     ceiling: float | None,
     curvature: Curvature | None,
-) -> Floats | None:
-    """A local minimum, with a deviance of at most `ceiling`; None if the search broke down."""
+) -> Iterator[Floats | None]:
+    """From each start, a local minimum with a deviance of at most `ceiling`, or None on failure."""
 
     def slack(point: Floats) -> tuple[Floats, Floats]:
         if ceiling is None:
@@ -33,22 +35,30 @@ def descend(
         headroom, gradient = model.headroom(point, ceiling)
         return np.append(model.room(point), headroom), np.vstack([model.room_jacobian, gradient])
 
-    with np.errstate(all="ignore"), warnings.catch_warnings():
-        # SLSQP can step a rounding error past a bound. Older scipy warns as it clips the step.
-        warnings.filterwarnings("ignore", "Values in x were outside bounds", RuntimeWarning)
-        if model.size <= DENSE_LIMIT:
-            point = _sequential_quadratic(model, objective, slack, np.maximum(start, model.lowest))
-        else:
-            point = InteriorSearch(model, objective, start, ceiling, curvature).run()
+    def checked(point: Floats | None) -> Floats | None:
         if point is None:
             return None
         violations = np.concatenate([abs(model.imbalance(point)), -slack(point)[0]])
-    return point if violations.max() < _TOLERANCE else None
+        return point if violations.max() < _TOLERANCE else None
+
+    is_small = model.size <= DENSE_LIMIT
+    batches = len(starts) if is_small else math.ceil(starts.size / _UNKNOWNS_AT_ONCE)
+    for chosen in np.array_split(np.arange(len(starts)), min(batches, len(starts))):
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            # SLSQP can step a rounding error past a bound. Older scipy warns as it clips the step.
+            warnings.filterwarnings("ignore", "Values in x were outside bounds", RuntimeWarning)
+            if is_small:
+                found = [_sequential_quadratic(model, objective, slack, starts, chosen[0])]
+            else:
+                found = InteriorSearch(model, objective, starts, chosen, ceiling, curvature).run()
+            found = list(map(checked, found))
+        yield from found
 
 
 def _sequential_quadratic(
-    model: Likelihood, objective: Objective, slack: Slack, start: Floats
+    model: Likelihood, objective: Objective, slack: Slack, starts: Floats, chosen: int
 ) -> Floats | None:
+    start = np.maximum(starts[chosen], model.lowest)
     bounds = Bounds(model.lowest, np.inf) if np.isfinite(model.lowest).any() else None
     slopes = model.imbalance_jacobian
     constraints = [
@@ -64,11 +74,12 @@ def _sequential_quadratic(
         found = minimize(
             objective,
             start,
+            (chosen,),
             jac=True,
             method="SLSQP",
             bounds=bounds,
             constraints=constraints,
-            options={"maxiter": 150, "ftol": 1e-8 * max(1, abs(objective(start)[0]))},
+            options={"maxiter": 150, "ftol": 1e-8 * max(1, abs(objective(start, chosen)[0]))},
         )
         if not np.isfinite(found.x).all():
             return None
