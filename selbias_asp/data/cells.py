@@ -100,6 +100,8 @@ def aligned(sample: Cells, population: Cells, *, continuous: bool = False) -> tu
             levels = np.union1d(own.levels, other.levels)
             both = [
                 replace(side, codes=np.searchsorted(levels, side.levels)[side.codes], levels=levels)
+                if len(side.levels) < len(levels)
+                else side
                 for side in (own, other)
             ]
             same = len(own.levels) == len(other.levels) == len(levels)

@@ -36,10 +36,15 @@ class Groups:
         rows = len(self.of)
         return sparse.csc_array((np.ones(rows), self.of, np.arange(rows + 1)), (self.count, rows))
 
+    @cached_property
+    def _are_together(self) -> bool:
+        return not self.of.any()
+
     def sum(self, values: Floats) -> Floats:
         """Each group's total. A second axis, of replicates, is kept."""
-        if isinstance(values, np.ndarray) and values.flags.f_contiguous and self.count == 1:
-            return values.sum(axis=0, dtype=float, keepdims=True)
+        if values.ndim == 1 and self._are_together:
+            # Adding into one bin, one row after another, is ten times as slow.
+            return np.where(np.arange(self.count) == 0, values.sum(dtype=float), 0)
         if values.ndim == 1:
             return np.asarray(np.bincount(self.of, values, self.count), dtype=float)
         totals: Floats = self._membership @ values
@@ -57,7 +62,8 @@ def group_rows(codes: Iterable[Integers], rows: int) -> Groups:
         levels = int(column.max(initial=0)) + 1
         if bound * levels >= 2**62:
             found, key = np.unique(key, return_inverse=True)
-            bound = len(found)
+            if (bound := len(found)) == rows:
+                break
         key, bound = key * levels + column, bound * levels
     if bound <= 4 * rows:
         present = np.bincount(key, minlength=bound) > 0

@@ -56,6 +56,7 @@ class Study:
     table_survey: SurveyColumns = field(default_factory=SurveyColumns)
     margins: tuple[Margin, ...] = ()
     lacks_leavers: bool = False
+    _last_read: dict[bool, tuple[list[str], Cells]] = field(default_factory=dict, init=False)
 
     def with_table(self, margin: Margin) -> "Study":
         """The same study with one margin as its only table."""
@@ -193,6 +194,12 @@ class Study:
         return self._vetted(list(dict.fromkeys(columns)), is_sample=False)
 
     def _vetted(self, names: list[str], *, is_sample: bool) -> Cells:
+        """Choosing a method and using it ask for the same rows, so the last are kept."""
+        if is_sample not in self._last_read or self._last_read[is_sample][0] != names:
+            self._last_read[is_sample] = names, self._newly_vetted(names, is_sample=is_sample)
+        return self._last_read[is_sample][1]
+
+    def _newly_vetted(self, names: list[str], *, is_sample: bool) -> Cells:
         sheet = self.sheet if is_sample else self.table or self.sheet
         rows = self._rows(names, is_sample=is_sample)
         for column in rows.columns.values():

@@ -202,6 +202,7 @@ def three_by_three(seed, levels, rows, kind):
 @pytest.mark.parametrize("kind", ["census", "cohort", "weighted"])
 def test_newton_steps_find_the_interval_that_scipy_does(monkeypatch, kind):
     system, measure = three_by_three(1, 11, 3000, kind)
+    monkeypatch.setattr(algebra_search, "DENSE_LIMIT", 150)
     by_scipy = JointFit(system).interval(measure)
     monkeypatch.setattr(algebra_search, "DENSE_LIMIT", 0)
     assert JointFit(system).interval(measure) == pytest.approx(by_scipy, abs=1e-3)
@@ -238,8 +239,12 @@ FAR_OUT = {
 @pytest.mark.parametrize(
     ("seed", "levels", "rows", "local_extreme"), [(46, 17, 600, -0.675), (4, 10, 1500, 0.44)]
 )
-def test_the_interval_holds_a_far_model_that_fits(seed, levels, rows, local_extreme):
+@pytest.mark.parametrize("dense_limit", [75, 150])
+def test_the_interval_holds_a_far_model_that_fits(
+    monkeypatch, dense_limit, seed, levels, rows, local_extreme
+):
     """The first starts all end at the local extreme. Each of the two optimisers has a case."""
+    monkeypatch.setattr(algebra_search, "DENSE_LIMIT", dense_limit)
     system, measure = three_by_three(seed, levels, rows, "census")
     joint = np.array([p * (np.array(column) + 1e-9) for p, column in FAR_OUT[seed, levels]]).T
     joint *= (system.table.totals / joint.sum(axis=1))[:, None]
@@ -250,7 +255,7 @@ def test_the_interval_holds_a_far_model_that_fits(seed, levels, rows, local_extr
     difference = system.table.totals @ (exposed - unexposed)
 
     fit = JointFit(system)
-    assert (fit.model.size > algebra_search.DENSE_LIMIT) == (levels == 17)
+    assert (fit.model.size > algebra_search.DENSE_LIMIT) == (levels == 17 or dense_limit == 75)
     assert deviance < chi2.ppf(0.95, 1 + levels - fit.rank.shown)
     assert abs(difference) > abs(local_extreme) + 0.3
     low, high = fit.interval(measure)

@@ -4,15 +4,16 @@ from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from ..sheets import Sheet
 from .request import FileRequest, reporting_damage
 
 
 def read(file: IO[bytes], name: str, kind: str, request: FileRequest) -> Sheet:
+    from pyarrow.parquet import ParquetFile  # on use, as it is slow to load
+
     with reporting_damage(name, kind):
-        parquet = pyarrow.parquet.ParquetFile(file, page_checksum_verification=True)
+        parquet = ParquetFile(file, page_checksum_verification=True)
         header, rows = parquet.schema_arrow.names, parquet.metadata.num_rows
         request.size = rows * len(header) * 8  # a small file may unpack to a great deal
         needed = [header[place] for place in request.places(name, header, rows)]

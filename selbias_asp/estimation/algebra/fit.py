@@ -185,7 +185,7 @@ class JointFit:
         starts = 0.9 * self._outposts + 0.1 * self._outposts.mean(axis=0)
         starts = _spread(starts[np.argsort(signed(starts)[0], kind="stable")])
         least, searches = reached(self._outposts), 0
-        enough = 9 if model.size <= DENSE_LIMIT // 2 else 2
+        enough = 9 if model.size <= DENSE_LIMIT else 2
         if not self.rank.full:
             # There are then many local extremes, and any start may be the one that leads farthest.
             enough = len(starts)

@@ -14,7 +14,7 @@ from .likelihood import Likelihood
 Slack = Callable[[Floats], tuple[Floats, Floats]]
 """The quantities that must not be negative at a point, and their Jacobian."""
 
-DENSE_LIMIT = 150
+DENSE_LIMIT = 75
 """Past this many unknowns, a method whose steps take cubic time gives way to a linear one."""
 _TOLERANCE = 1e-4
 _UNKNOWNS_AT_ONCE = 20_000

@@ -265,6 +265,8 @@ def _solve(cost: Floats, at_most: Any, equal: Any, deadline: Deadline) -> Floats
         deadline.check()
         limit = deadline.remaining()
         options = {"presolve": presolve, "primal_feasibility_tolerance": 1e-9, "time_limit": limit}
+        # The default choice of pivots costs more here than it saves.
+        options["simplex_dual_edge_weight_strategy"] = "dantzig"
         found = linprog(
             cost, at_most, np.zeros(at_most.shape[0]), equal, totals, method=method, options=options
         )

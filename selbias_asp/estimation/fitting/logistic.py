@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from ...data.columns import Floats
 from ...deadline import Deadline
@@ -27,7 +26,7 @@ class Logistic:
 
 def chances(logits: Floats) -> Floats:
     """Never quite 0 or 1, so that they can divide."""
-    chance: Floats = expit(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
+    chance: Floats = 1 / (1 + np.exp(-logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)))
     return chance
 
 

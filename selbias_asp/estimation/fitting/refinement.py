@@ -26,6 +26,7 @@ from .terms import (
     is_ordered,
     may_be_codes,
     plain_values,
+    precision,
     product_name,
     spline,
 )
@@ -97,7 +98,7 @@ class Lack:
 
     def _tests(self, terms: Sequence[Term]) -> Iterator[tuple[str, float]]:
         """The terms share their passes through the design, which are most of the cost."""
-        left = np.concatenate([term.values[: len(self.design)].T for term in terms])
+        left = np.concatenate([term.values[: len(self.design)].T for term in terms], dtype=float)
         whole, root = left**2 @ self.variance, np.sqrt(self.variance)
         scale = np.sqrt(np.where(whole > 0, whole, np.inf))
         explained = self.inverse @ transpose_times(self.design, (left * self.weight).T)
@@ -188,7 +189,7 @@ def _candidates(
     def curve(column: Column, width: int) -> Floats:
         if width == 1 or not is_ordered(column):
             return plain_values(column, people)
-        return spline(ranked(column), people, width)
+        return spline(ranked(column), people, width, precision(len(people) * 4))
 
     def crossed(name: str, among: Sequence[Column], width: int, choices: float = 1) -> _Candidate:
         def build() -> Term:
@@ -262,9 +263,11 @@ def _corner(first: Column, second: Column, lack: Lack) -> Term:
     """A jump in one quadrant leaves residuals whose running sum peaks at its corner."""
     strides = [math.ceil(len(column.levels) / _FINEST_GRID) for column in (first, second)]
     size = len(lack.residual)
-    cells = first.codes[:size] // strides[0] * _FINEST_GRID + second.codes[:size] // strides[1]
-    totals = np.bincount(cells, lack.residual, _FINEST_GRID**2).reshape(_FINEST_GRID, -1)
-    places = divmod(int(np.abs(totals.cumsum(axis=0).cumsum(axis=1)).argmax()), _FINEST_GRID)
+    # One spare column, as running sums down rows of 2ⁿ numbers defeat the processor's cache.
+    width = _FINEST_GRID + 1
+    cells = first.codes[:size] // strides[0] * width + second.codes[:size] // strides[1]
+    totals = np.bincount(cells, lack.residual, _FINEST_GRID * width).reshape(-1, width)
+    places = divmod(int(np.abs(totals.cumsum(axis=0).cumsum(axis=1)).argmax()), width)
     one, other = (
         _above(column, min((place + 1) * stride, len(column.levels)) - 1)
         for column, place, stride in zip((first, second), places, strides, strict=True)

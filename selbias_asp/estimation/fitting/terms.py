@@ -71,21 +71,24 @@ def flexible_terms(
     curve = int(min(max(2, events**0.27), _MOST_CURVE_TERMS, max(2, 0.6 * each)))
     if is_refined:
         curve = min(curve, max(2, int(36 * (100_000 / len(people)) ** 0.35 / ordered)))
-    is_single = is_refined and len(people) * len(columns) > _CELLS_IN_DOUBLE_PRECISION / 4
-    stored = _in_single_precision if is_single else lambda term: term
-    terms = [stored(_own_term(column, people, curve, each)) for column in columns]
+    kind = precision(len(people) * len(columns) * 4) if is_refined else float
+    terms = [_stored(_own_term(column, people, curve, each, kind), kind) for column in columns]
     room -= sum(term.width for term in terms)
     are_paired = not is_refined or len(columns) <= _MOST_COLUMNS_ALL_PAIRED
     for term in _joint_terms(columns, people, room, are_paired) if room > 0 else ():
         if term.width <= room:
-            terms.append(stored(term))
+            terms.append(_stored(term, kind))
             room -= term.width
     return terms
 
 
-def _in_single_precision(term: Term) -> Term:
-    values: Any = term.values.astype(np.float32)
-    return replace(term, values=values)
+def precision(cells: int) -> Any:
+    """The type in which to store so many values of a design."""
+    return np.float32 if cells > _CELLS_IN_DOUBLE_PRECISION else float
+
+
+def _stored(term: Term, kind: Any) -> Term:
+    return replace(term, values=term.values.astype(kind, copy=False))
 
 
 def is_ordered(column: Column) -> bool:
@@ -100,7 +103,7 @@ def may_be_codes(column: Column) -> bool:
     return not column.is_continuous or not (column.levels % 1).any()
 
 
-def _own_term(column: Column, people: Floats, curve: int, room: int) -> Term:
+def _own_term(column: Column, people: Floats, curve: int, room: int, kind: Any) -> Term:
     name, count = shown(column.name), len(column.levels)
     if not is_ordered(column):
         return Term(name, indicators(column)) if count == 2 else category_term(column)
@@ -113,7 +116,7 @@ def _own_term(column: Column, people: Floats, curve: int, room: int) -> Term:
         if len(common) <= room and sizes[common].sum() > 0.8 * sizes.sum():
             bent = spline(column, people, curve)[:, :2]
             return Term(f"C({name})", np.vstack([bent.T, column.codes == common[:, None]]).T)
-    values = spline(column, people, curve)
+    values = spline(column, people, curve, kind)
     return curve_term(column, values) if values.shape[1] > 1 else Term(name, values)
 
 
@@ -162,15 +165,18 @@ def quantiles(column: Column, people: Floats, shares: Floats) -> Floats:
     return np.unique(column.levels[np.searchsorted(below, shares * below[-1])])
 
 
-def spline(column: Column, people: Floats, width: int) -> Floats:
+def spline(column: Column, people: Floats, width: int, kind: Any = float) -> Floats:
     """A natural cubic spline with knots at quantiles. Its first term is the straight line."""
     edge = 0.3 / (width + 1)
     knots = np.linspace(edge, 1 - edge, width + 1)
     if width == 1 or len(knots := quantiles(column, people, knots)) < 3:
         knots = column.levels[[0, -1]]
-    at, knots = ((each - knots[0]) / (knots[-1] - knots[0]) for each in (column.levels, knots))
+    # Where many rows share each level, the levels are worked out and then looked up.
+    is_shared = 2 * len(column.levels) < len(column.codes) and len(knots) > 2
+    at = column.levels if is_shared else column.levels[column.codes]
+    at, knots = ((each - knots[0]) / (knots[-1] - knots[0]) for each in (at, knots))
     if len(knots) < 3:
-        return np.asarray(at[column.codes, None])
+        return np.asarray(at[:, None])
 
     def powers(at: Floats) -> Floats:
         beyond = np.maximum(at - knots[:, None], 0)
@@ -180,11 +186,11 @@ def spline(column: Column, people: Floats, width: int) -> Floats:
 
     # Powers are nearly collinear. Curves that are 1 at one knot and 0 at the rest are not.
     turn = np.linalg.inv(powers(knots[1:]))[:-1]
-    values = np.empty((len(knots) - 1, len(at)))
+    values = np.empty((len(knots) - 1, len(at)), kind)
     values[0] = at
     for rows in row_blocks(len(at), 4 * len(knots)):
         values[1:, rows] = turn @ powers(at[rows])
-    return values.take(column.codes, axis=1).T
+    return (values.take(column.codes, axis=1) if is_shared else values).T
 
 
 def require_room(rows: int, width: int) -> None:
@@ -212,7 +218,7 @@ def extended_basis(
         return design
     weight, old = mass / mass.sum(), design.shape[1]
     parts = [term.values.T for term in terms]
-    centre = np.concatenate([part @ weight for part in parts])
+    centre = np.array([values @ weight for part in parts for values in part])
     high, low = (np.concatenate([end(part, axis=1) for part in parts]) for end in (np.max, np.min))
     largest = np.maximum(high - centre, centre - low)
     shrink = 1 / np.where(largest > 1e-14 * np.abs(centre), largest, np.inf)
@@ -235,8 +241,7 @@ def extended_basis(
     # What is left after a subtraction is known less well.
     turn = whitening(products - shared.T @ shared, 1e-11 if old == 1 else 1e-6, scale).T
     back, shape = turn @ shared.T, (old + len(turn), len(mass))
-    is_single = is_compact and math.prod(shape) > _CELLS_IN_DOUBLE_PRECISION
-    wider = np.empty(shape, dtype=np.float32 if is_single else float)
+    wider = np.empty(shape, precision(math.prod(shape)) if is_compact else float)
     wider[:old] = design.T
     for rows in every:
         added = turn @ centred(rows)

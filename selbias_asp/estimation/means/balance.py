@@ -100,20 +100,24 @@ def _passages(estimator: Estimator) -> Iterator[tuple[int, str, Mask, Mask]]:
 
 def differences(column: Column, by: Groups, masses: Floats) -> tuple[Any, ...]:
     """`masses` has four columns: the two groups before weighting, then after."""
-    totals = by.sum(masses)
+
+    def summed(groups: Groups, values: Floats | float = 1) -> Floats:
+        return np.column_stack([groups.sum(mass * values) for mass in masses.T])
+
+    totals = summed(by)
     totals = np.where(totals > 0, totals, np.nan)
     if column.is_continuous:
-        values = (column.levels - column.levels.mean())[column.codes, None]
+        values = (column.levels - column.levels.mean())[column.codes]
         values /= np.abs(values).max()
-        means = by.sum(masses * values) / totals
-        variances = by.sum(masses * values**2) / totals - means**2
+        means = summed(by, values) / totals
+        variances = summed(by, values**2) / totals - means**2
         stratum, level = np.arange(by.count), np.full(by.count, "")
     else:
         cells = group_rows([by.of, column.codes], len(masses))
         codes = column.codes[cells.first]
         is_shown = codes >= (len(column.levels) == 2)
         stratum, level = by.of[cells.first][is_shown], np.array(column.labels)[codes[is_shown]]
-        means = cells.sum(masses)[is_shown] / totals[stratum]
+        means = summed(cells)[is_shown] / totals[stratum]
         variances = means * (1 - means)
     spread = np.sqrt(np.maximum(variances[:, :2].mean(axis=1), 0))
     before, after = (quotient(means[:, k] - means[:, k + 1], spread) for k in (0, 2))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from ...data.cells import Cells
 from ...data.columns import Floats
@@ -45,7 +45,7 @@ class Calibration:
         self.cells = sample.groups({name: 0 for each in constraints for name in each.names})
         self.strata = sample.groups(smoothed) if smoothed else None
         self.values = [each.values[self.cells.first] for each in constraints]
-        turn = linalg.block_diag(*(each.turn for each in constraints))
+        turn = sparse.block_diag([each.turn for each in constraints]).toarray()
         mass = self.cells.sum(sample.mass)
         features = Features(sparse.hstack(self.values, format="csr"), turn)
         self.before = mass / mass.sum()

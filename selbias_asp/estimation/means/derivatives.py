@@ -29,13 +29,14 @@ def influenced_means(estimator: Estimator, found: Pass) -> tuple[Influenced, Flo
             f"large: the limit is {MOST_DERIVATIVES:,} for their product. Merge levels."
         )
     entries, implied = [], np.zeros(len(pool))
+    in_weights = _leverage_in_weights(estimator, found)
     for level in sweeps:
         estimator.deadline.check()
         of = np.full(len(pool), level) if is_spanned else estimator.by.of
         for side in range(2):
             has_mean = ~np.isnan(np.append(found.values[:, side], np.nan))
             wanted = (estimator.by.of == of) & has_mean[of]
-            derivative, by_outcome = _derivative(estimator, found, side, wanted)
+            derivative, by_outcome = _derivative(estimator, found, side, wanted, in_weights)
             implied += by_outcome
             rows = np.flatnonzero((derivative != 0) & (of < count))
             entries.append((derivative[rows] / pool.people[rows], rows, 2 * of[rows] + side))
@@ -45,7 +46,7 @@ def influenced_means(estimator: Estimator, found: Pass) -> tuple[Influenced, Flo
 
 
 def _derivative(
-    estimator: Estimator, found: Pass, side: int, wanted: Mask
+    estimator: Estimator, found: Pass, side: int, wanted: Mask, in_weights: Floats
 ) -> tuple[Floats, Floats]:
     """One arm's means by the log of each row's mass, and by each row's outcome.
 
@@ -53,7 +54,7 @@ def _derivative(
     """
     pool, at, chain = estimator.pool, estimator.averaged_at, found.fits[side]
     by_weight = np.zeros((len(found.weights), len(pool)))
-    widening, in_weights = np.zeros(len(pool)), _leverage_in_weights(estimator, found)
+    widening = np.zeros(len(pool))
     centre = np.nan_to_num(np.append(found.values[:, side], 0))[estimator.by.of]
 
     def add(
@@ -96,8 +97,10 @@ def _leverage_in_weights(estimator: Estimator, found: Pass) -> Floats:
     for decision, fit in zip(estimator.decisions, found.decided, strict=True):
         if isinstance(decision.model, Regression):
             slope = decision.factor(fit.predicted)[1]
-            shares[decision.step + 1] -= slope * (decision.response - fit.predicted) * fit.leverage
-    return shares.cumsum(axis=0)
+            shares[decision.step + 1 :] -= (
+                slope * (decision.response - fit.predicted) * fit.leverage
+            )
+    return shares
 
 
 def through_weights(estimator: Estimator, found: Pass, by_weight: Floats) -> Floats:

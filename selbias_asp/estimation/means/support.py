@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,11 +31,11 @@ class Cover:
     who: str
     whom: str
 
-    @property
+    @cached_property
     def size(self) -> float:
         return float(self.pool.people[self.rows[self.present]].sum())
 
-    @property
+    @cached_property
     def tolerated(self) -> float:
         """A share whose guessed outcomes could move the mean by about its standard error."""
         person = self.mass @ (self.mass / self.pool.people[self.rows])

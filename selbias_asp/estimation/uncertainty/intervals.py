@@ -112,9 +112,10 @@ def correlation_of(variances: Floats) -> Floats:
 def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
     """For each stratum. `sizes` has a row for each, and a column for each arm."""
     one, zero = means.influence[:, 0::2], means.influence[:, 1::2]
+    parts = sparse.hstack([one, zero, one - zero], format="csc")
+    squares = parts.power(2)
     second, fourth = (
-        np.column_stack([means.moments(part, power) for part in (one, zero, one - zero)])
-        for power in (2, 4)
+        each.reshape(3, -1).T for each in (means.people @ squares, means.moments(squares, 2))
     )
     most = np.maximum(sizes - 1, 1)
     welch = quotient(second[:, :2].sum(axis=1) ** 2, (second[:, :2] ** 2 / most).sum(axis=1))
@@ -123,7 +124,6 @@ def spreads(means: Influenced, sizes: Floats) -> list[Spread]:
     drawn = [None] * len(sizes) if means.replicates is None else means.replicates
     if means.survey is None:
         return [Spread(*each) for each in zip(second, freedom, sizes, drawn, strict=True)]
-    parts = sparse.hstack([one, zero, one - zero])
     variances = means.sampling.variances(parts).reshape(3, -1).T
     left = means.sampling.freedom(parts).reshape(3, -1).T
     # An arm with no cases shows no design effect of its own, so it takes the other's.
