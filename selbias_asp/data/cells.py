@@ -79,7 +79,11 @@ class Cells:
         codes = [self.columns[name].codes for name in names]
         groups = group_rows(codes + (self.survey.codes if self.survey else []), len(self))
         firsts = replace(self, columns={name: self.columns[name] for name in names})
-        mass, people, squares = map(groups.sum, (self.mass, self.people, self.squares))
+        people = groups.sum(self.people)
+        mass, squares = (
+            people if each is self.people else groups.sum(each)
+            for each in (self.mass, self.squares)
+        )
         return replace(firsts.take(groups.first), mass=mass, people=people, squares=squares)
 
 

@@ -75,7 +75,8 @@ def read_rows(
         words = "The counts are proportions, so the sample's size is unknown: no intervals."
         notes += (Note("proportions", words),)
     read = {name: column_in(sheet, name, rows) for name in columns}
-    return Cells(sheet.name, read, people * weight, people, people * weight**2, rows, kind, notes)
+    mass, squares = (people * weight, people * weight**2) if weights else (people, people)
+    return Cells(sheet.name, read, mass, people, squares, rows, kind, notes)
 
 
 def with_survey(cells: Cells, sheet: Sheet, columns: SurveyColumns, count: CountColumn) -> Cells:

@@ -288,3 +288,27 @@ def test_models_refuse_a_corner_in_which_nobody_is_exposed():
     rows = pd.DataFrame({"A": a, "B": b, "X": x * (a + b < 1.3), "Y": y})
     with pytest.raises(sb.DataError, match="combinations of A and B"):
         sb.sensitivity(graph, sb.Effect(), rows)
+
+
+@pytest.mark.parametrize("causes", ["XZY", "ZY", "Y"])
+@pytest.mark.parametrize("measure", ["risk_ratio", "odds_ratio"])
+def test_levels_bounded_together_are_as_each_alone(causes, measure):
+    random = np.random.default_rng(0)
+    r, z, x = random.integers(0, [[3], [3], [2]], (3, 1500))
+    y = random.random(1500) < 0.15 + 0.2 * x * r + 0.1 * z
+    # One level has fewer strata than the others.
+    rows = pd.DataFrame({"R": r, "Z": np.where(r == 1, z % 2, z), "X": x, "Y": y})
+    edges = [("X", "Y"), ("Z", "X"), ("Z", "Y"), *((cause, "S") for cause in causes)]
+    graph = sb.SelectionGraph(edges, exposure="X", outcome="Y", selected="S")
+    given = graph.replace(edges=[*edges, ("R", "Y")], adjusted="R")
+
+    def figures(found):
+        ranges = (*found.measures.values(), *found.confidence_limits.values())
+        ends = [end for each in ranges for end in (each.low, each.high)]
+        return [*ends, found.tipping_point, found.limits_tipping_point]
+
+    together = sb.sensitivity(given, sb.Effect(), rows, measure=measure).findings
+    assert len(together) == 3
+    for level, found in enumerate(together):
+        alone = sb.sensitivity(graph, sb.Effect(), rows[r == level], measure=measure)
+        assert figures(found) == pytest.approx(figures(alone), rel=1e-5)

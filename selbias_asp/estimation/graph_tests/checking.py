@@ -14,6 +14,7 @@ from ...model.implications import CheckedImplication, Implication, Implications
 from ...progress import progress_bar
 from ...recovery.amendments import explaining_arrows
 from ...recovery.separations import implied
+from ...recovery.watching import watched
 from ...text.messages import Note
 from ...text.names import listed
 from .dependence import Dependences
@@ -31,10 +32,11 @@ def check_graph(
     if absent and not present:
         study.sheet.place(absent[0])
         raise DataError(f"There are no values of a measured variable in {study.sheet.name}.")
-    found = list(implied(graph, present, deadline, in_sample=True))
-    for table in known_tables(study, measured, external):
-        in_table = implied(graph, table, deadline, in_sample=False)
-        found += [each for each in in_table if each.among != "both" or present >= {*each.columns}]
+    with watched("Listing", deadline.remaining()) as watch:
+        found = list(implied(graph, present, watch, in_sample=True))
+        for table in known_tables(study, measured, external):
+            in_table = implied(graph, table, watch, in_sample=False)
+            found += [e for e in in_table if e.among != "both" or present >= {*e.columns}]
     tests = list(dict.fromkeys(found))
     with progress_bar("Testing", len(tests)) as bar:
         checked = check_together(study, tests, deadline, after_each=bar.update)

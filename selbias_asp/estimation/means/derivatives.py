@@ -31,9 +31,9 @@ def influenced_means(estimator: Estimator, found: Pass) -> tuple[Influenced, Flo
     entries, implied = [], np.zeros(len(pool))
     in_weights = _leverage_in_weights(estimator, found)
     for level in sweeps:
-        estimator.deadline.check()
         of = np.full(len(pool), level) if is_spanned else estimator.by.of
         for side in range(2):
+            estimator.deadline.check()
             has_mean = ~np.isnan(np.append(found.values[:, side], np.nan))
             wanted = (estimator.by.of == of) & has_mean[of]
             derivative, by_outcome = _derivative(estimator, found, side, wanted, in_weights)

@@ -117,6 +117,7 @@ def sensitivity(
                 skipped.append(pool.describe(rows[0], by))
         found = {}
         for places, layers, errors in layering.batches(compared):
+            deadline.check()
             bounder = Bounder(layers, errors, assumptions)
             figures = _figures(bounder, names, stated, measure, null, confidence, deadline)
             for level, (place, each) in enumerate(zip(places, figures, strict=True)):
