@@ -300,14 +300,14 @@ def test_levels_bounded_together_are_as_each_alone(causes, measure):
     rows = pd.DataFrame({"R": r, "Z": np.where(r == 1, z % 2, z), "X": x, "Y": y})
     edges = [("X", "Y"), ("Z", "X"), ("Z", "Y"), *((cause, "S") for cause in causes)]
     graph = sb.SelectionGraph(edges, exposure="X", outcome="Y", selected="S")
-    given = graph.replace(edges=[*edges, ("R", "Y")], adjusted="R")
+    given = graph.replace(edges=[*edges, ("R", "Y")])
 
     def figures(found):
         ranges = (*found.measures.values(), *found.confidence_limits.values())
         ends = [end for each in ranges for end in (each.low, each.high)]
         return [*ends, found.tipping_point, found.limits_tipping_point]
 
-    together = sb.sensitivity(given, sb.Effect(), rows, measure=measure).findings
+    together = sb.sensitivity(given, sb.Effect(given="R"), rows, measure=measure).findings
     assert len(together) == 3
     for level, found in enumerate(together):
         alone = sb.sensitivity(graph, sb.Effect(), rows[r == level], measure=measure)

@@ -59,7 +59,8 @@ _Arrays = TypeVar("_Arrays", _Place, _Progress)
 
 
 def _take(arrays: _Arrays, searches: Mask | Integers) -> _Arrays:
-    return arrays._make(each[searches] for each in arrays)
+    taken: list[Any] = [each[searches] for each in arrays]
+    return type(arrays)(*taken)
 
 
 def _put(arrays: _Arrays, searches: Mask | Integers, values: _Arrays) -> None:
@@ -156,7 +157,7 @@ class InteriorSearch:
         here, now = self.here, self.now
         merit = self._merit(here, slice(None))
         fall = np.minimum(slope - now.penalty * _length(here.residuals), 0)
-        better, taken, length = here._make(map(np.copy, here)), np.zeros(len(step)), longest
+        better, taken, length = _take(here, np.arange(len(step))), np.zeros(len(step)), longest
 
         def refused(there: _Place, tried: Integers) -> Mask:
             enough = merit + 0.01 * length * fall + 1e-12 * abs(merit)

@@ -45,7 +45,8 @@ class Layout:
         """The slope in each count, of a function with these slopes in the `sums`."""
         level, anchor = self.places
         flat = slopes.reshape(*slopes.shape[:-2], -1)
-        return flat.take(level * slopes.shape[-1] + anchor, axis=-1) * self.scales
+        by_count: Floats = flat.take(level * slopes.shape[-1] + anchor, axis=-1) * self.scales
+        return by_count
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,10 @@ def _sequential_quadratic(
             method="SLSQP",
             bounds=bounds,
             constraints=constraints,
-            options={"maxiter": 150, "ftol": 1e-8 * max(1, abs(objective(start, chosen)[0]))},
+            options={
+                "maxiter": 150,
+                "ftol": 1e-8 * max(1, abs(float(objective(start, chosen)[0]))),
+            },
         )
         if not np.isfinite(found.x).all():
             return None

@@ -263,10 +263,13 @@ def _solve(cost: Floats, at_most: Any, equal: Any, deadline: Deadline) -> Floats
         attempts.insert(0, ("highs-ds", True))
     for method, presolve in attempts:
         deadline.check()
-        limit = deadline.remaining()
-        options = {"presolve": presolve, "primal_feasibility_tolerance": 1e-9, "time_limit": limit}
-        # The default choice of pivots costs more here than it saves.
-        options["simplex_dual_edge_weight_strategy"] = "dantzig"
+        options = {
+            "presolve": presolve,
+            "primal_feasibility_tolerance": 1e-9,
+            "time_limit": deadline.remaining(),
+            # The default choice of pivots costs more here than it saves.
+            "simplex_dual_edge_weight_strategy": "dantzig",
+        }
         found = linprog(
             cost, at_most, np.zeros(at_most.shape[0]), equal, totals, method=method, options=options
         )

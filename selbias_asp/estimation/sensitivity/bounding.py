@@ -18,6 +18,7 @@ from .scenarios import LARGEST_FACTOR, Allowance, Layers, Scenario, extreme, mea
 _BOUNDS = "bounds"
 _LIMITS = "Wilson limits, in the worst scenario of selection"
 _LOG_GAMMAS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+_CLOSE_LOG_GAMMAS = (*np.arange(0.25, 8.1, 0.25), 16.0)
 _NEGLIGIBLE = 1000 / LARGEST_FACTOR
 _Seen = dict[tuple[bytes, ...], RiskLimits]
 """The limits in each scenario so far: most measures are at their extremes in the same few."""
@@ -73,7 +74,9 @@ class Bounder:
         above, below = (excess(0 * ones, levels, side * ones) for side in (1, -1))
         side, is_short = np.where(above <= below, 1.0, -1.0), np.minimum(above, below) < 0
         low, high = np.zeros((2, len(self)))
-        for log_gamma in _LOG_GAMMAS:
+        # Limits jump where the worst scenario changes, so they can reach the value more than once.
+        may_jump = with_error and self._allowance(2).links_arms
+        for log_gamma in _CLOSE_LOG_GAMMAS if may_jump else _LOG_GAMMAS:
             if len(left := levels[is_short]):
                 low[left], high[left] = high[left], log_gamma
                 is_short[left] = excess(high[left], left, side[left]) < 0
@@ -129,7 +132,7 @@ class Bounder:
                 ends.append(limit(errors, other, layers.risks(other)))
         end = side * (side * np.array(ends)).max(axis=0)
         # A ratio of 0 to 0 could be anything.
-        return np.where(np.isnan(end), np.where(side > 0, np.inf, 0), end)
+        return np.asarray(np.where(np.isnan(end), np.where(side > 0, np.inf, 0), end))
 
 
 def _at_the_limit(end: float) -> float:

@@ -110,7 +110,7 @@ class LayerErrors(ByLevel):
         """
         # One cell's limits, corrected, are as exact as Wilson's are.
         is_one_layer = layers.risk.shape[1] == 1 and not self.is_modelled
-        is_one_cell = is_one_layer & ~layers.kept.any(axis=(1, 2))[:, None]
+        is_one_cell = is_one_layer & (layers.kept.max(axis=(1, 2))[:, None] == 0)
         slopes = layers.gradient(scenario)
         slope, gradient = slopes[0], flat_gradient(slopes, self.kept_by_total)[:, self.used]
         covariance = gradient.swapaxes(1, 2) @ self.covariance @ gradient

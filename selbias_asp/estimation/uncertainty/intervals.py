@@ -187,7 +187,10 @@ def risk_measures(risks: Floats, spread: Spread | None, confidence: float) -> di
         )
         drawn = None if spread.replicates is None else without_trace(spread.replicates)
         if drawn is not None:
-            variance, correlation = drawn.var(axis=1), np.nan_to_num(np.corrcoef(drawn).flat[1])
+            variance, correlation = (
+                drawn.var(axis=1),
+                np.nan_to_num(np.asarray(np.corrcoef(drawn))[0, 1]),
+            )
             source = f"{drawn.shape[1]:,} bootstrap replicates"
         is_fixed, sizes = _binomial_sizes(risks, variance, spread.sizes)
         has_few = (sizes * np.minimum(risks, 1 - risks) < FEW_EVENTS).any()
