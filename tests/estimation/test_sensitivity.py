@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -312,3 +313,14 @@ def test_levels_bounded_together_are_as_each_alone(causes, measure):
     for level, found in enumerate(together):
         alone = sb.sensitivity(graph, sb.Effect(), rows[r == level], measure=measure)
         assert figures(found) == pytest.approx(figures(alone), rel=1e-5)
+
+
+def test_limits_that_reach_the_null_only_for_a_while_have_a_tipping_point():
+    random = np.random.default_rng(10)
+    z = random.normal(size=300).round(1)
+    x = random.logistic(size=300) < 0.3 * z
+    rows = pd.DataFrame({"X": x, "Y": random.logistic(size=300) < 1.5 * x + 0.4 * z, "Z": z})
+    graph = sb.parse_graph("X [exposure] Y [outcome] S [selected] Y <- Z -> X -> Y X -> S <- Z")
+    at = partial(sb.sensitivity, graph, sb.Effect(), rows, measure="risk_exposed", null=0.3)
+    assert at(110).confidence_limits["risk_exposed"].low < 0.3
+    assert 90 < at().limits_tipping_point < 110

@@ -91,7 +91,7 @@ class Regression:
 
     def lines(self, name: str) -> list[str]:
         """The models of `name` in print, as far as the first few groups."""
-        lines = []
+        lines: list[str] = []
         for piece in self._pieces[:_MOST_PRINTED]:
             at = self.pool.describe(piece.rows[0], self.within)
             lines.append(model_text([f"{name} at {at}" if at else name, piece.text], " ~ "))
@@ -173,7 +173,7 @@ class Regression:
         solved = self._solve(Piece(rows, size, design, events, written(terms)), response, mass)
         for _ in range(_MOST_REFINEMENTS if self.formula is None and events else 0):
             lack = lack_of_fit(solved, response[own], mass[own], sampling)
-            term = lack and missing_term(columns, counted, lack, terms, self.deadline)
+            term = missing_term(columns, counted, lack, terms, self.deadline) if lack else None
             if term is None:
                 break
             design, start = (

@@ -117,7 +117,8 @@ class Bounder:
             key = tuple(each.tobytes() for each in (*vars(scenario).values(), risks))
             if key not in seen:
                 seen[key] = errors.limits(layers, scenario, risks)
-            return np.where(side < 0, *seen[key].of(measure))
+            low, high = seen[key].of(measure)
+            return np.where(side < 0, low, high)
 
         scenario, risks = extreme(layers, allowance, measure, side)
         ends = [measured(measure, risks)]
