@@ -6,6 +6,8 @@
 % Input:  a target's file  set_is_fixed  proposed(Node)  node(0..N)
 % Output: doubt(arrow|cause)  tail(Node)  head(Node)
 
+#defined absorbed/2.
+
 seek_violation.
 
 { doubt(arrow; cause) } = 1.
@@ -26,5 +28,12 @@ from_head(Node+1) :- from_head(Node), node(Node+1).
 :- doubt(cause), tail(Node), from_head(Node).
 
 :- not violated(_).
+
+% Implied, but the solver would show it for one new edge at a time.
+:- violated(sample), not absorbed(sample,_).
+
+% Settling the kind of edge and what it breaks first leaves few ends to try.
+#heuristic doubt(arrow).                         [4,true]
+#heuristic violated(Reason) : violated(Reason).  [3,true]
 
 #show doubt/1. #show tail/1. #show head/1.
