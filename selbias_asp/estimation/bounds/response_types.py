@@ -267,8 +267,8 @@ def _solve(cost: Floats, at_most: Any, equal: Any, deadline: Deadline) -> Floats
             "presolve": presolve,
             "primal_feasibility_tolerance": 1e-9,
             "time_limit": deadline.remaining(),
-            # The default choice of pivots costs more here than it saves.
-            "simplex_dual_edge_weight_strategy": "dantzig",
+            # In a large program, the default choice of pivots costs more than it saves.
+            "simplex_dual_edge_weight_strategy": "dantzig" if presolve else None,
         }
         found = linprog(
             cost, at_most, np.zeros(at_most.shape[0]), equal, totals, method=method, options=options

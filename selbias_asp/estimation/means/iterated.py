@@ -82,6 +82,7 @@ class Estimator:
         self.comparison, self.plan, self.pool, self.steps = comparison, plan, pool, steps
         self.is_exact, self.truncate = settings.method == "strata", settings.truncate or 0
         self.deadline = settings.deadline
+        self.deadline.check()
         levels = comparison.sample.groups(plan.by)
         joint = pool.groups(plan.by)
         level_of = np.full(joint.count, levels.count)

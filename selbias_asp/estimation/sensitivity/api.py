@@ -220,7 +220,9 @@ def _layering(
 ) -> tuple[Layering, tuple[str, ...]]:
     """The fitted rows, and the models in print."""
     comparison, plan = knowledge.comparison, knowledge.plan
+    settings.deadline.check()
     pool = pool_rows(comparison, plan)
+    settings.deadline.check()
     is_modelled = bool(knowledge.strata) and (
         method == "regression" or (method == "auto" and not strata_serve(knowledge, pool))
     )
