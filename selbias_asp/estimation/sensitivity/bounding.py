@@ -118,7 +118,7 @@ class Bounder:
             if key not in seen:
                 seen[key] = errors.limits(layers, scenario, risks)
             low, high = seen[key].of(measure)
-            return np.where(side < 0, low, high)
+            return np.asarray(np.where(side < 0, low, high))
 
         scenario, risks = extreme(layers, allowance, measure, side)
         ends = [measured(measure, risks)]
