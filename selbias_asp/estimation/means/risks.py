@@ -107,8 +107,10 @@ def weighting_of(
     sample, arms, compared = comparison.sample, comparison.arms(by), comparison.arm >= 0
     weight = mass / sample.people * quotient(arms.spread(sample.people), arms.spread(mass))
     weight, people = weight[compared], sample.people[compared]
-    per_row = pd.Series(np.nan, index=analysis.study.sheet.frame.index, name="weight")
-    per_row.iloc[sample.rows[compared]] = weight
+    index = analysis.study.sheet.frame.index
+    of_rows = np.full(len(index), np.nan)
+    of_rows[sample.rows[compared]] = weight
+    per_row = pd.Series(of_rows, index=index, name="weight")
     effective = float((people @ weight) ** 2 / (people @ weight**2))
     return Weighting(effective, float(weight.max()), models, per_row)
 

@@ -26,7 +26,9 @@ class EstimatedWeights(Protocol):
 
     sample: Cells
     unweighted: Cells
-    sampling: Sampling
+
+    @property
+    def sampling(self) -> Sampling: ...
 
     def pull(self, by_weight: Floats) -> Floats:
         """From a value's derivative by the log of each weight to that by each row's log mass."""
