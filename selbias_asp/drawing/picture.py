@@ -19,8 +19,8 @@ FORMATS = ("svg", "png", "pdf", "dot")
 MOST_NODES_DRAWN = 2_000
 MOST_EDGES_DRAWN = 3_000
 _MOST_IN_NOTEBOOK = 100
-# Up to here Graphviz takes about a second at worst, and so need not be stopped.
-_MOST_EDGES_AT_ONCE = 800
+# In nodes + edges. Up to here Graphviz takes under two seconds, and so need not be stopped.
+_LARGEST_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def draw(
         or DOT if the draw extra is not installed.
     overwrite: whether a file that exists may be replaced.
     legend: whether to explain the colours beneath the graph.
-    timeout: seconds, after which it raises `OutOfTimeError`. Only a large picture takes any.
+    timeout: seconds, after which it raises `OutOfTimeError`. A small picture is never cut short.
 
     Raises `InputError` for an unknown format or a file that exists, and `MissingExtraError` for a
     picture without the draw extra.
@@ -138,7 +138,7 @@ def format_for(path: FilePath | None, format: str | None) -> str:
 
 def _rendered(scene: Scene, format: str, legend: bool, watch: Watch) -> bytes:
     graphviz.require_installed()
-    if edge_count(scene.graph) <= _MOST_EDGES_AT_ONCE:
+    if len(scene.graph.nodes) + edge_count(scene.graph) <= _LARGEST_AT_ONCE:
         return graphviz.rendered(scene, format, legend)
     from .apart import rendered_apart
 

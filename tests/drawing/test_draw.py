@@ -225,7 +225,7 @@ def test_a_large_picture_is_the_same_from_a_process_of_its_own(monkeypatch, tmp_
     graph = sb.example("statin_volunteers")
     result = sb.recover(graph, sb.Effect())
     expected = sb.draw(graph, result)
-    monkeypatch.setattr(picture, "_MOST_EDGES_AT_ONCE", 0)
+    monkeypatch.setattr(picture, "_LARGEST_AT_ONCE", 0)
     assert sb.draw(graph, result) == expected
     # No Python starts as soon as this.
     with pytest.raises(sb.OutOfTimeError):
