@@ -6,8 +6,7 @@ from functools import lru_cache
 from ..deadline import Deadline
 from ..errors import QueryError
 from ..model.query import Problem
-from .decoding import names_in
-from .facts import node_facts, problem_facts
+from .facts import names_in, node_facts, problem_facts
 from .programs import Program
 
 LARGEST_ORDERING_PROBLEM = 500_000
