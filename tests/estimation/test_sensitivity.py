@@ -315,12 +315,29 @@ def test_levels_bounded_together_are_as_each_alone(causes, measure):
         assert figures(found) == pytest.approx(figures(alone), rel=1e-5)
 
 
-def test_limits_that_reach_the_null_only_for_a_while_have_a_tipping_point():
+@pytest.fixture
+def modelled():
+    """The analysis of a sample whose continuous confounder affects selection."""
     random = np.random.default_rng(10)
     z = random.normal(size=300).round(1)
     x = random.logistic(size=300) < 0.3 * z
     rows = pd.DataFrame({"X": x, "Y": random.logistic(size=300) < 1.5 * x + 0.4 * z, "Z": z})
     graph = sb.parse_graph("X [exposure] Y [outcome] S [selected] Y <- Z -> X -> Y X -> S <- Z")
-    at = partial(sb.sensitivity, graph, sb.Effect(), rows, measure="risk_exposed", null=0.3)
-    assert at(110).confidence_limits["risk_exposed"].low < 0.3
-    assert 90 < at().limits_tipping_point < 110
+    return partial(sb.sensitivity, graph, sb.Effect(), rows)
+
+
+def test_limits_hold_a_bound_that_lies_beyond_the_data(modelled):
+    z = stats.norm.ppf((np.arange(100_000) + 0.5) / 100_000)
+    risks = special.expit(1.5 + 0.4 * z)
+    for spread in (400, 10_000, 1_000_000):
+        # The population's own bound weighs the lowest risks `spread` times as much as the rest.
+        totals, counts = (spread - 1) * risks.cumsum(), (spread - 1) * np.arange(1, len(z) + 1)
+        bound = ((totals + risks.sum()) / (counts + len(z))).min()
+        assert modelled(spread).confidence_limits["risk_exposed"].low < bound
+
+
+def test_limits_that_reach_the_null_only_for_a_while_have_a_tipping_point(modelled):
+    at = partial(modelled, measure="risk_difference", null=0.74)
+    highs = [at(gamma).confidence_limits["risk_difference"].high for gamma in (110, 200, 3000)]
+    assert [high > 0.74 for high in highs] == [False, True, False]
+    assert 110 < at().limits_tipping_point < 200

@@ -102,6 +102,16 @@ class LayerErrors(ByLevel):
         missed = (shares**2 * chord - slope**2).clip(0) * self.variances
         return (shares * bias.clip(own - 1, own)).sum(axis=1), missed.sum(axis=1)
 
+    def _unseen_share(self, scenario: Scenario) -> Floats:
+        """How much of the population Λ can put where, by chance, an arm has nobody.
+
+        The risk there could be anything, however well the model fits the people who were seen.
+        """
+        odds = self._quantiles[:, 0] ** 2 / self.arm_sizes
+        odds *= scenario.tilt.max(axis=1, keepdims=True) - 1
+        share: Floats = odds / (1 + odds)
+        return share
+
     def limits(self, layers: Layers, scenario: Scenario, risks: Floats) -> RiskLimits:
         """The wider of Wilson's limits for each risk, and those that its weakest cell allows.
 
@@ -126,11 +136,12 @@ class LayerErrors(ByLevel):
         shares, cells = layers.shares(scenario)[..., None], layers.cells(scenario.gamma)
         others = self._quantiles**2 * (plain[:, None] - slope**2 * self.variances).clip(0)
         reaches = []
-        for risk, limit in zip(self.plausible_risks(layers), wilsons, strict=True):
+        for end, risk, limit in zip((0, 1), self.plausible_risks(layers), wilsons, strict=True):
             moves = shares * np.abs(replace(layers, risk=risk).cells(scenario.gamma) - cells)
             if self.is_modelled:
                 is_constant = (layers.risk == 0).all(axis=1) | (layers.risk == 1).all(axis=1)
-                weakest = is_constant * moves.sum(axis=1)
+                unseen = self._unseen_share(scenario) * np.abs(end - risks)
+                weakest = np.maximum(is_constant * moves.sum(axis=1), unseen)
             else:
                 weakest = np.sqrt(moves**2 + others).max(axis=1)
             # At an infinite Γ a risk may be 0 or 1 whatever the data say.
