@@ -143,7 +143,7 @@ class OutcomeModel:
             # Only a whole set's score is free of the level at which its rows are measured.
             part = quotient(weight, self.sets.spread(weight))
             design, directions = (v - self.sets.spread(part * v) for v in (design, directions))
-        inverse = np.linalg.pinv(design.T @ (design * weight), hermitian=True)
+        inverse = np.linalg.pinv(design.T @ (design * weight), hermitian=True).astype(float)
         own = reach(design, inverse) * weight[:, 0] / sampling.people
         influence = self._influence(fit, directions) / sampling.people[:, None]
         is_hidden = np.zeros(directions.shape[1], dtype=bool)

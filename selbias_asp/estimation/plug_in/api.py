@@ -145,7 +145,8 @@ def _odds_ratios(
         on_log, among = influence @ sparse.csc_array(weights[:, None]), usable[weights > 0]
 
         def from_values(values: Floats) -> Floats:
-            return np.prod(values[:, 0] ** weights[weights > 0, None], axis=0)
+            pooled: Floats = np.prod(values[:, 0] ** weights[weights > 0, None], axis=0)
+            return pooled
 
         ratio = intervals.ratio_measure(
             value, on_log, found, lambda drawn: from_values(drawn[among]), start.confidence
@@ -201,4 +202,5 @@ def _information(comparison: Comparison, given: tuple[str, ...]) -> Floats:
     arms, cases = (comparison.by_arm(by, mass * part) for part in (1, comparison.outcome))
     size = arms.sum(axis=1)
     risk = quotient(cases.sum(axis=1), size)
-    return quotient(arms.prod(axis=1), size) * (risk * (1 - risk)).clip(1e-12)
+    precision: Floats = quotient(arms.prod(axis=1), size) * (risk * (1 - risk)).clip(1e-12)
+    return precision
