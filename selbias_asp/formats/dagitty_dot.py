@@ -122,6 +122,8 @@ class _Reader:
     is_strict: bool
     merged: dict[tuple[str, str, object], Link] = field(default_factory=dict)
     mentions: Counter[str] = field(default_factory=Counter)
+    sound: set[str] = field(default_factory=set)
+    """The names, as they were written, that have been checked and made nodes."""
 
     def read(self, items: list[DotItem], scope: _Scope) -> None:
         for item in items:
@@ -176,13 +178,16 @@ class _Reader:
         return members
 
     def _node(self, name: Name, scope: _Scope) -> str:
-        if problem := self._problem_with(name):
-            raise error_at(self.text, name.start, problem)
-        self.mentions[name.text] += 1
-        if name.text not in self.graph.marks:
-            for outer in scope.from_outside_in:
-                self.graph.node(name.text, outer.marks)
-        return name.text
+        text = name.text
+        self.mentions[text] += 1
+        if name.has_port or name.written not in self.sound:
+            if problem := self._problem_with(name):
+                raise error_at(self.text, name.start, problem)
+            self.sound.add(name.written)
+            if text not in self.graph.marks:
+                for outer in scope.from_outside_in:
+                    self.graph.node(text, outer.marks)
+        return text
 
     def _problem_with(self, name: Name) -> str | None:
         if not name.text:

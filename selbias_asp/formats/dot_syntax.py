@@ -23,10 +23,10 @@ from .tokens import ARROW, COMMENT, LETTER, OPENING_QUOTES, QUOTED, WORD, unquot
 
 _LAST_COMMA = r",(?=\s*+(?:[};]|\Z))"
 _KINDS = {
+    "sign": r"[][{};,=]",
     "arrow": ARROW,
     "subgraph": rf"(?i:subgraph)(?!-?{LETTER})",
-    "name": rf"{WORD}|(?:{QUOTED})(?>\s*+\+\s*+(?:{QUOTED}))*+",
-    "sign": r"[][{};,=]",
+    "name": rf"(?:{QUOTED})(?>\s*+\+\s*+(?:{QUOTED}))*+|{WORD}",
     "html": r"<(?>[^<>]|<[^<>]*+>)*+>",
     "port": rf":\s*+(?:{WORD}|{QUOTED})",
     "end": r"\Z",
@@ -98,11 +98,11 @@ class _Parser:
         """Move on by one token, and give the one that was passed."""
         taken, token = self.written, next(self.tokens)
         kind = token.lastgroup or ""
-        self.written = token[kind]
-        self.kind = self.written if kind == "sign" else kind
+        self.written = written = token[kind]
+        self.kind = written if kind == "sign" else kind
         # A fault at the end of the text is shown at the last token.
-        if kind != "end":
-            self.start = token.start(kind)
+        if written:
+            self.start = token.end() - len(written)
         return taken
 
     def items(self, until: str) -> list[DotItem]:
