@@ -95,20 +95,25 @@ def _clustered(clusters: int) -> World:
     return World(f"Front door, {clusters} clusters", study, plain.truth)
 
 
-def _pooled(name: str, strata: int, rows: int, clusters: int = 0, replicates: int = 0) -> World:
+def _pooled(
+    name: str, strata: int, rows: int, clusters: int = 0, replicates: int = 0, step: float = 0.4
+) -> World:
     """One odds ratio through a mediator in all strata of C, which differ in their share exposed.
 
-    Each cluster has its own chance of M in each stratum and arm.
+    Each cluster has its own chance of M in each stratum and arm. `step` is the risk difference of
+    X on M, and of M on Y.
     """
     graph = sb.parse_graph(
         "X [exposure] Y [outcome] S [selected] C -> X -> M -> Y -> S <- X C -> M"
     )
     cells = pd.DataFrame(np.ndindex(clusters or 1, strata, 2, 2, 2), columns=["site", *"CXMY"])
     site, c, x, m, y = cells.to_numpy().T
+    mediator, outcome = 0.5 - step / 2, 0.45 - step / 2
 
     def study(random: Generator) -> sb.Estimate:
         own = random.uniform(-0.2, 0.2, (clusters, strata, 2))[site, c, x] if clusters else 0
-        chances = (x, 0.35 + 0.3 * c / strata), (m, 0.3 + 0.4 * x + own), (y, 0.25 + 0.4 * m)
+        exposed = 0.35 + 0.3 * c / strata
+        chances = (x, exposed), (m, mediator + step * x + own), (y, outcome + step * m)
         mass = np.prod([np.where(is_so, p, 1 - p) for is_so, p in chances], axis=0)
         mass *= 0.5 + 0.2 * x + 0.25 * y * (1 - x)
         found = sb.estimate(
@@ -126,7 +131,7 @@ def _pooled(name: str, strata: int, rows: int, clusters: int = 0, replicates: in
             raise sb.DataError("too thin to pool")
         return found
 
-    one, zero = 0.25 + 0.4 * 0.7, 0.25 + 0.4 * 0.3
+    one, zero = outcome + step * (mediator + step), outcome + step * mediator
     truth = {"odds_ratio": one * (1 - zero) / zero / (1 - one)}
     title = f"Odds ratio pooled over {strata} strata, {name}"
     return World(title, study, lambda: truth, "too thin to pool", 100 if replicates else 200)
@@ -160,6 +165,8 @@ WORLDS = [
     _pooled("160 rows each", 4, 640),
     _pooled("70 rows each", 10, 700),
     _pooled("160 rows each", 20, 3_200),
+    _pooled("40 rows each", 10, 400),
+    _pooled("80 rows each, strong effects", 3, 240, step=0.7),
     _pooled("8 clusters", 6, 2_000, clusters=8),
     _pooled("15 clusters", 6, 2_000, clusters=15),
     _pooled("8 clusters, bootstrap", 2, 1_000, clusters=8, replicates=100),

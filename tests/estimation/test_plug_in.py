@@ -187,6 +187,13 @@ def test_more_strata_do_not_shrink_the_bias_of_each():
     assert np.log(nine.value / nine.low) > 1.1 * np.log(one.value / one.low) / 3
 
 
+@pytest.mark.parametrize("strata", [1, 2])
+def test_an_interval_allows_for_the_levels_that_an_empty_cell_leaves_out(strata):
+    """X moves M from 0.1 to 0.9, and M moves Y from 0.15 to 0.85, so the odds ratio is 12.6."""
+    ratio = mediated([[27, 4, 11, 5, 2, 7, 0, 24]] * strata).measures["odds_ratio"]
+    assert ratio.low < (0.78 / 0.22) ** 2 < ratio.high
+
+
 def test_strata_are_not_pooled_without_the_most_extreme():
     found = mediated([[40] * 8, [40] * 8, [80, 0, 40, 40, 40, 40, 0, 80]])
     assert not found.measures

@@ -33,6 +33,12 @@ _BIAS_PER_VARIANCE = 2 / 3
 """About the most by which a stratum's log odds ratio is biased. Averaging does not shrink that."""
 _MOST_LOST = 0.1
 """Of the information, in strata with an empty cell. They tend to be those with extreme ratios."""
+_LEFT_OUT_ERRORS = 2
+"""By how many of its stratum's standard errors a level with an empty cell is taken to differ.
+
+Such levels tend to be the extreme ones too. Refusing sooner is no cure: the thin studies that
+pass a stricter test are those whose ratios are, by chance, nearest to 1.
+"""
 
 
 def estimate_by_plug_in(analysis: Analysis) -> Estimate:
@@ -137,8 +143,11 @@ def _odds_ratios(
     usable = np.flatnonzero(ratios > 0)
     logs = np.log(ratios[usable])
     influence = found.influence[:, usable] @ sparse.diags_array(1 / ratios[usable])
+    # Those among independent people: from a few clusters they would be mostly noise.
+    variances = found.moments(influence, 2)
+    doubts = _LEFT_OUT_ERRORS * plug_in.shares_left_out()[usable] * np.sqrt(variances)
 
-    def averaged(weights: Floats) -> Measure:
+    def averaged(weights: Floats, bias: float = 0) -> Measure:
         value = float(np.exp(weights @ logs))
         if not has_intervals:
             return Measure(value)
@@ -151,10 +160,10 @@ def _odds_ratios(
         ratio = intervals.ratio_measure(
             value, on_log, found, lambda drawn: from_values(drawn[among]), start.confidence
         )
-        if found.replicates is not None or not (ratio.low and ratio.high):
-            return ratio
-        moves = np.log([ratio.low / value, ratio.high / value])
-        return _holding(from_values(plug_in.tilted(found, on_log, moves, among)), ratio)
+        if found.replicates is None and ratio.low and ratio.high:
+            moves = np.log([ratio.low / value, ratio.high / value])
+            ratio = _holding(from_values(plug_in.tilted(found, on_log, moves, among)), ratio)
+        return _allowing_for(bias + float(weights @ doubts), ratio, start.confidence)
 
     measures = [{"odds_ratio": Measure(ratio)} for ratio in ratios]
     for place, alone in zip(usable, np.eye(len(usable)), strict=True):
@@ -169,8 +178,6 @@ def _odds_ratios(
     information = _information(comparison, given)
     weights = information[usable] / information[usable].sum()
     lost = 1 - information[usable].sum() / information.sum()
-    # Those among independent people: from a few clusters they would be mostly noise.
-    variances = found.moments(influence, 2)
     bias = _BIAS_PER_VARIANCE * (weights * (1 - weights)) @ variances
     if bias**2 > weights**2 @ variances or lost > _MOST_LOST:
         words = (
@@ -180,13 +187,13 @@ def _odds_ratios(
         return replace(start, notes=(*start.notes, Note("too-thin-to-pool", words)))
     sampling = found.sampling if has_intervals else None
     test = homogeneity.of_recovered(given, logs, influence, sampling)
-    pooled = {"odds_ratio": _allowing_for(bias, averaged(weights), start.confidence)}
+    pooled = {"odds_ratio": averaged(weights, bias)}
     return replace(start, measures=pooled, homogeneity=(test,), pooled_over=given)
 
 
 def _allowing_for(bias: float, ratio: Measure, confidence: float) -> Measure:
     """With the square of this bias added to the variance of the logarithm."""
-    if not (ratio.value and ratio.low and ratio.high):
+    if not (bias and ratio.value and ratio.low and ratio.high):
         return ratio
     reach = np.log([ratio.value / ratio.low, ratio.high / ratio.value])
     below, above = np.exp(np.hypot(reach, intervals.normal_quantile(confidence) * bias))

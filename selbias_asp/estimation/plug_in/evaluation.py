@@ -1,6 +1,7 @@
 """The values of a formula on the pooled rows, and each row's influence on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -187,9 +188,25 @@ class PlugIn:
             survey=pool.survey and pool.survey.beside(Survey.simple(len(phantoms.like))),
         )
 
+    @cached_property
+    def _answers(self) -> list[_ValueOrGap]:
+        return self._evaluated(np.ones(len(self.pool)))
+
+    def shares_left_out(self) -> Floats:
+        """Of each stratum, the share at levels that an empty cell keeps out of its average."""
+        sample, is_out = self.sample, np.zeros(len(self.sample), dtype=bool)
+        levels = sample.groups(self.witness.any_level)
+        named = [dict(sample.levels_at(row, self.witness.any_level)) for row in levels.first]
+        for place, answer in enumerate(self._answers):
+            if isinstance(answer, Evaluated) and answer.left_out:
+                rows = self.by.members[place // len(self.asked)]
+                out = [level for level, _ in answer.left_out]
+                is_out[rows] |= np.array([level in out for level in named])[levels.of[rows]]
+        return quotient(self.by.sum(sample.mass * is_out), self.by.sum(sample.mass))
+
     def influenced(self) -> tuple[Influenced, tuple[Note, ...]]:
         """Raises `UnmatchedError` if empty cells leave no stratum with an answer."""
-        answers = self._evaluated(np.ones(len(self.pool)))
+        answers = self._answers
         empty = [each for each in answers if isinstance(each, EmptyCellError)]
         lacking = int(np.isnan(self._values(answers)).any(axis=1).sum())
         if lacking == self.by.count:
