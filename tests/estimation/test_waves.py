@@ -13,6 +13,7 @@ from scipy.special import expit
 
 import selbias_asp as sb
 from benchmarks.wave_worlds import Cohort
+from selbias_asp.estimation.means import support
 
 SEEN = ["S1 == 1", "S2 == 1"]
 MARKS = "Y [outcome] S1 [selected] S2 [selected]"
@@ -300,3 +301,23 @@ def test_the_command_takes_a_condition_for_each_wave_and_a_regime(rows, selbias,
     assert value == pytest.approx(found.measures["mean_difference"].value)
     assert len(printed["weighting"]["by_wave"]) == 8
     assert "wave 2: S2" in (tmp_path / "overlap.svg").read_text()
+
+
+def test_rounding_makes_no_hole_of_a_history_at_which_few_stay(monkeypatch):
+    """Like rows can get chances that differ in the last digit. Here that is made certain."""
+    chance_of = support._chance
+
+    def rounded_up_for_stayers(estimator, found, k, cover):
+        chance = chance_of(estimator, found, k, cover).copy()
+        chance[cover.rows[cover.present]] *= 1 + 1e-15
+        return chance
+
+    monkeypatch.setattr(support, "_chance", rounded_up_for_stayers)
+    graph = sb.parse_graph(f"{MARKS} X [exposure] {{A G}} -> {{X S1 Y}} X -> B -> {{S2 Y}}")
+    rows = pd.DataFrame(np.ndindex((2,) * 7), columns=["A", "G", "X", "S1", "B", "S2", "Y"])
+    rows = rows[rows.S1 >= rows.S2]
+    stays = np.where(rows.A + rows.G == 0, 200, 8_000)
+    rows = rows.assign(B=rows.B.where(rows.S1 == 1), Y=rows.Y.where(rows.S2 == 1))
+    rows["n"] = np.where(rows.S1, stays, 20_000 - 2 * stays)
+    found = sb.estimate(graph, sb.Effect(), rows, "n", selection=SEEN, method="doubly-robust")
+    assert found.measures["risk_exposed"].value == pytest.approx(0.5)

@@ -18,7 +18,7 @@ from ..comparison import WeightPlan
 from ..fitting.terms import quantiles
 from .models import Regression
 from .pool import Pool
-from .support import Cover
+from .support import ROUNDING, Cover
 
 _FEWEST_BEYOND, _SHARE_BEYOND = 20, 0.1
 """The people who must lie on each side of a value, or in a small study their share."""
@@ -90,7 +90,8 @@ class DoseSupport:
         if len(columns) > 1 and any(column.is_continuous for column in columns):
             expected = self._expected_rank[side.rows]
             seen = expected[side.present]
-            part = side.mass[(expected < seen.min()) | (expected > seen.max())].sum()
+            outside = np.abs(expected - expected.clip(seen.min(), seen.max()))
+            part = side.mass[outside > ROUNDING * np.abs(expected).max()].sum()
             if part > side.tolerated:
                 where = f"certain combinations of {listed(self.confounders)}"
                 raise side.refuse(where, part, "Restrict the study to where they overlap.")

@@ -18,6 +18,8 @@ _LEAST_SHARE = 0.005
 _MOST_STRAYS, _CLIFF = 5, 4
 _EXPECTED_IN_A_HOLE = 12
 """A hole is no accident where this many would be expected, if passing were at random."""
+ROUNDING = 1e-9
+"""Rows that are alike can get fitted values that differ by rounding, which is no hole."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,7 @@ class Cover:
             people[order[:-1]].cumsum() <= _MOST_STRAYS
         )
         edge = lowest[1:][is_cliff].max(initial=lowest[0])
-        beyond = chance < min(edge, 0.1 * (self.mass @ chance))
+        beyond = chance < min(edge * (1 - ROUNDING), 0.1 * (self.mass @ chance))
         if (part := self.mass[beyond].sum()) <= 1.5 * self.tolerated:
             return
         ranges = [
@@ -114,7 +116,9 @@ class Cover:
         ]
         among = f" They lie within {', '.join(ranges[:4])}." if ranges else ""
         advice = f"Restrict the sample and the population to where they overlap.{among}"
-        few = "Hardly anybody" if (beyond & self.present).any() else "Nobody"
+        # A surprising pass has its chance raised, so look for the values and not for the chance.
+        cells = self.pool.groups(names).of[self.rows]
+        few = "Hardly anybody" if np.isin(cells[self.present], cells[beyond]).any() else "Nobody"
         raise self.refuse(f"certain combinations of {listed(names)}", part, advice, few)
 
 
