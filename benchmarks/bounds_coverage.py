@@ -7,12 +7,12 @@ the worst place for the truth to lie. The lower of the two ends' rates is printe
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from selbias_asp.data.columns import Floats
+from selbias_asp.data.columns import Floats, Integers
 from selbias_asp.estimation.bounds.api import bounds
 from selbias_asp.estimation.bounds.values import Bounds
 from selbias_asp.model.graph import SelectionGraph
@@ -24,7 +24,10 @@ MEASURES = ("risk_exposed", "risk_difference", "risk_ratio")
 
 @dataclass(frozen=True)
 class World:
-    """takes[z][u], risks[x][u] and stays[x][y], with a hidden u that is 0 or 1 alike."""
+    """takes[z][u], risks[x][u] and stays[x][y], with a hidden u that is 0 or 1 alike.
+
+    surveyed: the size of a separate survey that gives P(Z), or 0 if that is known exactly.
+    """
 
     name: str
     rows: int
@@ -32,6 +35,7 @@ class World:
     risks: tuple[tuple[float, float], ...] = ((0.3, 0.6), (0.35, 0.55))
     stays: tuple[tuple[float, float], ...] = ALL_STAY
     known: str = "cohort"
+    surveyed: int = 0
 
     def joint(self) -> Floats:
         x, y = np.array(self.takes), np.array(self.risks)
@@ -41,33 +45,35 @@ class World:
 
 PARTLY = ((0.1, 0.3), (0.7, 0.9))
 RARE = ((0.005, 0.015), (0.01, 0.03))
+CASE_CONTROL = World(
+    "case-control, P(Z) known", 5_000, PARTLY, ((0.1, 0.2), (0.6, 0.8)), ((0.2, 0.9),) * 2, "table"
+)
+SHARE_KNOWN = World("3% lost, only P(S=1) and P(Z) known", 1_000, stays=FEW_LOST, known="share")
 WORLDS = (
     World("3% lost", 1_000, stays=FEW_LOST),
     World("3% lost", 300, stays=FEW_LOST),
     World("15% lost", 80, stays=((0.9, 0.75), (0.8, 0.95))),
     World("3% lost, rare outcome", 1_000, risks=RARE, stays=FEW_LOST),
-    World("3% lost, only P(S=1) and P(Z) known", 1_000, stays=FEW_LOST, known="share"),
+    SHARE_KNOWN,
     World("3% lost, partial compliance", 1_000, PARTLY, stays=FEW_LOST),
     World("half lost, partial compliance", 1_000, PARTLY, stays=((0.3, 0.7), (0.6, 0.4))),
-    World(
-        "case-control, P(Z) known",
-        5_000,
-        PARTLY,
-        ((0.1, 0.2), (0.6, 0.8)),
-        ((0.2, 0.9),) * 2,
-        "table",
-    ),
+    CASE_CONTROL,
     World("none lost, full compliance", 200),
     World("none lost, partial compliance", 60, PARTLY),
     World("none lost, 1% defy", 200, ((0.01, 0.01), (0.99, 0.99))),
     World("none lost, rare outcome", 1_000, PARTLY, RARE),
     World("a useless instrument", 1_000, ((0.4, 0.6),) * 2),
     World("eight levels that tie", 4_000, ((0.2, 0.4),) * 4 + ((0.6, 0.8),) * 4),
+    *(
+        replace(world, name=f"{name}, P(Z) from a survey of {size:,}", surveyed=size)
+        for name, world in (("case-control", CASE_CONTROL), ("3% lost, P(S=1) known", SHARE_KNOWN))
+        for size in (100, 5_000)
+    ),
 )
 
 
-def analyse(world: World, counts: Floats) -> Bounds:
-    """`counts` are by [lost, z, x, y]."""
+def analyse(world: World, counts: Floats, survey: Integers | None = None) -> Bounds:
+    """`counts` are by [lost, z, x, y], and those of the `survey` by z."""
     causes = [name for name, axis in (("x", 0), ("y", 1)) if np.ptp(world.stays, axis).any()]
     graph = SelectionGraph(
         [("z", "x"), ("x", "y"), *((name, "S") for name in causes)],
@@ -84,6 +90,17 @@ def analyse(world: World, counts: Floats) -> Bounds:
     if not causes:
         return bounds(graph, data, "z", count="n")
     share = float((world.joint() * world.stays).sum()) if world.known == "share" else None
+    if survey is not None:
+        return bounds(
+            graph,
+            data,
+            "z",
+            count="n",
+            population=pd.DataFrame({"z": range(len(survey)), "n": survey}),
+            population_count="n",
+            population_size=world.surveyed,
+            selection_probability=share,
+        )
     allocation = dict(enumerate(world.joint().sum(axis=(1, 2))))
     return bounds(
         graph, data, "z", count="n", instrument_distribution=allocation, selection_probability=share
@@ -99,7 +116,8 @@ def coverage(world: World, samples: int, seed: int) -> dict[str, float]:
     ends = np.array([(truth[name].low, truth[name].high) for name in MEASURES], dtype=float)
     for _ in range(samples):
         counts = random.multinomial(world.rows, chances.ravel()).reshape(chances.shape)
-        limits = analyse(world, counts.astype(float)).confidence_limits
+        survey = random.multinomial(world.surveyed, joint.sum((1, 2))) if world.surveyed else None
+        limits = analyse(world, counts.astype(float), survey).confidence_limits
         found = np.array(
             [(limits[m].low, limits[m].high) if limits else (np.nan,) * 2 for m in MEASURES], float
         )

@@ -201,6 +201,21 @@ def test_a_sampled_table_widens_the_limits_and_not_the_bounds():
     assert difference(sampled, "confidence_limits")[0] < difference(census, "confidence_limits")[0]
 
 
+@pytest.mark.parametrize("share", [None, 0.9])
+def test_the_limits_approach_those_of_an_exact_table_as_its_survey_grows(share):
+    known = {"population": pd.DataFrame({"z": [0, 1], "n": [172, 165]}), "population_count": "n"}
+    known |= {"count": "n", "selection_probability": share}
+    small, large, huge, exact = (
+        difference(
+            sb.bounds(graph_of("y -> S"), frame(LIPID * 10), "z", population_size=size, **known),
+            "confidence_limits",
+        )
+        for size in (300, 10_000, 10**9, None)
+    )
+    assert np.ptp(small) > np.ptp(large) > np.ptp(exact)
+    assert huge == pytest.approx(exact, abs=5e-4)
+
+
 @pytest.mark.parametrize(
     ("edges", "instrument", "message"),
     [

@@ -26,8 +26,7 @@ _SCANNED, _HALVINGS = 12, 12
 
 def can_test(trial: Trial) -> bool:
     levels, arms, _ = trial.group.shape
-    is_table_sampled = trial.instrument.variances.any() and not trial.is_cohort
-    return levels * arms * len(trial.types) <= MOST_UNKNOWNS and not is_table_sampled
+    return levels * arms * len(trial.types) <= MOST_UNKNOWNS
 
 
 class ConditionalTest:
@@ -43,7 +42,12 @@ class ConditionalTest:
         is_free = lp.cells.sum(axis=0) == 0
         parts: list[Any] = [lp.types, lp.of_type, lp.in_level, lp.in_cell, lp.groups]
         by_type, of_type, in_level, cells, unselected = (m.toarray()[:, is_free] for m in parts)
-        counts, shifts = _shifts(trial)
+        sources = [_shifts(trial)]
+        if trial.instrument.variances.any() and not trial.is_cohort:
+            sources += _survey_shifts(trial)
+        shifts = np.hstack([each for _, each in sources])
+        sizes = np.concatenate([counts.sizes for counts, _ in sources])
+        weights = np.concatenate([counts.weights for counts, _ in sources])
         observed, group = trial.counts.totals.ravel(), groups.of
         totals = groups.sum(observed)
         shares, selected = quotient(observed, totals[group])[:, None], totals / totals.sum()
@@ -62,16 +66,14 @@ class ConditionalTest:
             group_shifts = share * groups.sum(shifts) / totals.sum()
             equations.append((groups.sum(cells) - unselected, -group_shifts, share * selected))
 
-        self.by_type, self.is_noisy = by_type, counts.totals > 0
+        self.by_type, self.is_noisy = by_type, sizes > 0
         self.unknowns = np.vstack([rows for rows, _, _ in equations])
         targets = np.concatenate([np.broadcast_to(o, len(rows)) for rows, _, o in equations])
-        moves = np.vstack(
-            [np.broadcast_to(m, (len(rows), len(counts.totals))) for rows, m, _ in equations]
-        )
+        moves = np.vstack([np.broadcast_to(m, (len(rows), len(sizes))) for rows, m, _ in equations])
         # Wilson's limits of a count are further up than down, and an empty cell can still fill.
         half = np.sqrt(chdtri(1, self.alpha)) / 2
-        error = np.sqrt(counts.sizes + half**2)
-        self.up, down = (moves * counts.weights * (half + sign * error) for sign in (1, -1))
+        error = np.sqrt(sizes + half**2)
+        self.up, down = (moves * weights * (half + sign * error) for sign in (1, -1))
         self.scale = _STIFFNESS / np.abs(self.up).max()
         model = self.scale * np.hstack([self.unknowns, self.up, down])
         free, size = self.unknowns.shape[1], 2 * self.up.shape[1]
@@ -136,3 +138,18 @@ def _shifts(trial: Trial) -> tuple[Totals, Floats]:
     together = fixed[:, None] == fixed
     shares = counts.totals / (together @ counts.totals)
     return counts, (np.eye(len(fixed)) - shares[:, None] * together)[:cells]
+
+
+def _survey_shifts(trial: Trial) -> list[tuple[Totals, Floats]]:
+    """The counts of a surveyed P(z), and the shift of the sample's cells that each amounts to.
+
+    Too many at a level in the survey is as too few in the sample. That error is common to the
+    groups, whose sizes are unknown. So each of k groups has its own copy with k times the
+    variance, which is no less in any direction.
+    """
+    table, groups = trial.instrument, trial.groups
+    relative = np.diag(quotient(1, table.totals)) - 1 / table.totals.sum()
+    observed = trial.counts.totals.reshape(-1, 1)
+    shifts = -observed * np.repeat(relative, trial.group[0].size, axis=0)
+    seen = np.flatnonzero(groups.sum(observed.ravel()))
+    return [(table, np.sqrt(len(seen)) * shifts * (groups.of == each)[:, None]) for each in seen]
