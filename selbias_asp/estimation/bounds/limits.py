@@ -26,7 +26,7 @@ _SCANNED, _HALVINGS = 12, 12
 
 def can_test(trial: Trial) -> bool:
     levels, arms, _ = trial.group.shape
-    return levels * arms * len(trial.types) <= MOST_UNKNOWNS
+    return bool(levels * arms * len(trial.types) <= MOST_UNKNOWNS)
 
 
 class ConditionalTest:
