@@ -134,7 +134,8 @@ def _pooled(
     one, zero = outcome + step * (mediator + step), outcome + step * mediator
     truth = {"odds_ratio": one * (1 - zero) / zero / (1 - one)}
     title = f"Odds ratio pooled over {strata} strata, {name}"
-    return World(title, study, lambda: truth, "too thin to pool", 100 if replicates else 200)
+    refusal = "too thin to pool|as there are no rows"
+    return World(title, study, lambda: truth, refusal, 100 if replicates else 200)
 
 
 _RARE: Mechanisms = {**FRONT_DOOR, "Y": (-5, {"M": 1, "U": 2})}
