@@ -1,1 +1,7 @@
 """Benchmarks. `python -m benchmarks --help` says how to run them."""
+
+import os
+
+# Spare threads of linear algebra spin while they wait, which would be counted as CPU time.
+for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ.setdefault(_variable, "1")

@@ -35,7 +35,7 @@ def _timed(job: Callable[[], Any], repeats: int) -> Timing:
         answer, start = None, time.process_time()
         answer = job()
         seconds.append(time.process_time() - start)
-    return Timing(min(seconds), answer)
+    return Timing(min(seconds), answer, runs=seconds)
 
 
 def _texts(graph: sb.SelectionGraph) -> dict[str, str]:
@@ -72,13 +72,17 @@ def readers(watch: Stopwatch, quick: bool) -> Table:
     graphs = [sb.SelectionGraph(workloads.longitudinal(count).edges) for count in waves]
     sizes = [f"{len(graph.edges):,} edges" for graph in graphs]
     table = Table("Reading a graph", ["Format", *sizes, "Growth", "Against CSV"])
-    texts, csv_seconds = [_texts(graph) for graph in graphs], None
-    for name in texts[0]:
-        small, large = (_timed(partial(sb.parse_graph, of[name]), watch.repeats) for of in texts)
-        require_same(name, [small.answer, large.answer], graphs)
-        csv_seconds = csv_seconds or large.seconds
-        ratios = (times(large.seconds, other) for other in (small.seconds, csv_seconds))
-        table.add(name, small, large, *ratios)
+    texts = [_texts(graph) for graph in graphs]
+    seconds: dict[str, list[list[float]]] = {name: [[], []] for name in texts[0]}
+    # The formats take turns, so that any load falls on all alike.
+    for _, name, size in product(range(watch.repeats), seconds, range(2)):
+        timing = _timed(partial(sb.parse_graph, texts[size][name]), 1)
+        require_same(name, timing.answer, graphs[size])
+        seconds[name][size] += timing.runs
+    for name, runs in seconds.items():
+        small, large = map(min, runs)
+        ratios = (times(large, other) for other in (small, min(seconds["CSV"][1])))
+        table.add(name, Timing(small), Timing(large), *ratios)
     return table
 
 
