@@ -7,7 +7,6 @@ import random
 import resource
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -17,7 +16,7 @@ from tempfile import TemporaryDirectory
 import selbias_asp as sb
 
 from . import workloads
-from .measuring import Stopwatch, Timing, require_same
+from .measuring import Stopwatch, Timing, cpu_timing, require_same
 from .tables import Table, times
 
 Row = tuple[str, str, Timing, str, Timing]
@@ -86,7 +85,7 @@ def _design(cap: float, quick: bool) -> Iterator[Row]:
         one = _listed(partial(sb.adjustment_sets, graph, query), 1)
         drawn = {name: rng.randint(1, 9) for name in graph.nodes}
         for kind, costs in {"equal": None, "random": drawn}.items():
-            best = _best(partial(sb.cheapest, graph, query, costs, timeout=cap))
+            best = cpu_timing(partial(sb.cheapest, graph, query, costs, timeout=cap), _RUNS)
             require_same("whether the cheapest plan is proven", best.answer.proven, True)
             require_same("the cheapest cut", None if costs else best.answer.cost, width)
             yield f"`cheapest`, {kind} costs", f"grid({width})", best, "one set", one
@@ -98,17 +97,8 @@ def _design(cap: float, quick: bool) -> Iterator[Row]:
     yield f"`fragile`, all {threats.answer:,}", f"longitudinal({waves})", threats, "one set", one
 
 
-def _best(job: Callable[[], object]) -> Timing:
-    seconds = []
-    for _ in range(_RUNS):
-        start = time.process_time()
-        answer = job()
-        seconds.append(time.process_time() - start)
-    return Timing(min(seconds), answer)
-
-
 def _listed(listing: Callable[[], Iterable[object]], limit: int | None) -> Timing:
-    return _best(lambda: sum(1 for _ in islice(listing(), limit)))
+    return cpu_timing(lambda: sum(1 for _ in islice(listing(), limit)), _RUNS)
 
 
 def _command(

@@ -1,4 +1,4 @@
-"""Times one job in a process of its own, so that it can be capped and its memory read."""
+"""Times one job: here, or in a process of its own, to cap it and read its memory."""
 
 import multiprocessing
 import re
@@ -41,6 +41,16 @@ class Timing:
         if self.seconds is None:
             return self.remark
         return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{self.seconds * 1000:.3g} ms"
+
+
+def cpu_timing(job: Callable[[], Any], repeats: int = 1) -> Timing:
+    """The least processor time of a few runs in this process."""
+    seconds = []
+    for _ in range(repeats):
+        answer, start = None, time.process_time()
+        answer = job()
+        seconds.append(time.process_time() - start)
+    return Timing(min(seconds), answer, runs=seconds)
 
 
 @dataclass(frozen=True)

@@ -9,33 +9,23 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 
 import selbias_asp as sb
 
 from . import contestants, data_workloads, workloads
-from .measuring import Stopwatch, Timing, require_same
+from .measuring import Stopwatch, Timing, cpu_timing, require_same
 from .tables import Table, times
 
 _COMMAND = [sys.executable, "-c", "from selbias_asp.__main__ import run; run()"]
 # People, levels of the instrument, and levels of each of the exposure and the outcome.
 _ALGEBRA = ((20_000, 12, 3), (20_000, 8, 4), (20_000, 20, 4), (100_000, 25, 5), (200_000, 36, 6))
-
-
-def _timed(job: Callable[[], Any], repeats: int) -> Timing:
-    seconds = []
-    for _ in range(repeats):
-        answer, start = None, time.process_time()
-        answer = job()
-        seconds.append(time.process_time() - start)
-    return Timing(min(seconds), answer, runs=seconds)
 
 
 def _texts(graph: sb.SelectionGraph) -> dict[str, str]:
@@ -73,15 +63,15 @@ def readers(watch: Stopwatch, quick: bool) -> Table:
     sizes = [f"{len(graph.edges):,} edges" for graph in graphs]
     table = Table("Reading a graph", ["Format", *sizes, "Growth", "Against CSV"])
     texts = [_texts(graph) for graph in graphs]
-    seconds: dict[str, list[list[float]]] = {name: [[], []] for name in texts[0]}
+    seconds: dict[tuple[str, int], list[float]] = defaultdict(list)
     # The formats take turns, so that any load falls on all alike.
-    for _, name, size in product(range(watch.repeats), seconds, range(2)):
-        timing = _timed(partial(sb.parse_graph, texts[size][name]), 1)
+    for _, name, size in product(range(watch.repeats), texts[0], range(2)):
+        timing = cpu_timing(partial(sb.parse_graph, texts[size][name]))
         require_same(name, timing.answer, graphs[size])
-        seconds[name][size] += timing.runs
-    for name, runs in seconds.items():
-        small, large = map(min, runs)
-        ratios = (times(large, other) for other in (small, min(seconds["CSV"][1])))
+        seconds[name, size] += timing.runs
+    for name in texts[0]:
+        small, large = min(seconds[name, 0]), min(seconds[name, 1])
+        ratios = times(large, small), times(large, min(seconds["CSV", 1]))
         table.add(name, Timing(small), Timing(large), *ratios)
     return table
 
@@ -167,7 +157,7 @@ def algebra(watch: Stopwatch, quick: bool) -> Table:
             unexposed=0,
             case=1,
         )
-        timing = _timed(job, min(2, watch.repeats))
+        timing = cpu_timing(job, min(2, watch.repeats))
         is_full = "yes" if timing.answer.rank.full else "no"
         table.add(rows, levels, f"{each} × {each}", is_full, timing)
     return table

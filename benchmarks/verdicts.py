@@ -3,7 +3,6 @@
 import math
 import random
 import statistics
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -18,7 +17,7 @@ from selbias_asp.procedures.dag import Dag
 from selbias_asp.text.messages import Note
 
 from . import workloads
-from .measuring import Stopwatch, Timing, require_same
+from .measuring import Stopwatch, Timing, cpu_timing, require_same
 from .tables import Table, times
 
 SHAPES: dict[str, Callable[[int, int], sb.SelectionGraph]] = {
@@ -49,16 +48,6 @@ OUTPUT ...
 Test = Callable[[frozenset[str]], bool]
 
 
-def _cpu(job: Callable[[], Any], repeats: int = 1) -> Timing:
-    """The least processor time of a few runs, which other work on the machine hardly changes."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        answer = job()
-        seconds.append(time.process_time() - start)
-    return Timing(min(seconds), answer)
-
-
 def _published(quick: bool) -> Sequence[str]:
     return _PUBLISHED if workloads.GRAPHS.is_dir() and not quick else ()
 
@@ -77,7 +66,7 @@ def cross_check(watch: Stopwatch, quick: bool) -> Table:
         for graph, kind in ((g, kind) for g in dict.fromkeys(graphs) for kind in QUERIES.values()):
             # The search for two models is the same in both, and would only hide the difference.
             ask = partial(sb.recover, graph, kind(), certify=False)
-            checked, alone = _cpu(ask), _cpu(partial(ask, cross_check=False))
+            checked, alone = cpu_timing(ask), cpu_timing(partial(ask, cross_check=False))
             require_same(f"the verdict on {name}", checked.answer.witness, alone.answer.witness)
             assert checked.seconds is not None
             assert alone.seconds is not None
@@ -105,9 +94,9 @@ def many_checks(watch: Stopwatch, quick: bool) -> Table:
             def ours(members: frozenset[str], graph: Any = graph, query: Any = query) -> bool:
                 return sb.check(graph, query, members).valid
 
-            opening = _cpu(partial(_each, ours, sets[:2]))
+            opening = cpu_timing(partial(_each, ours, sets[:2]))
             tests = [ours, *(peer(dag, *ends, held) for peer in (_networkx, _ciflypy))]
-            runs = [_cpu(partial(_each, test, sets), 3) if test else None for test in tests]
+            runs = [cpu_timing(partial(_each, test, sets), 3) if test else None for test in tests]
             require_same(f"the sets of {name}", *(run.answer for run in runs if run))
             each = [run.seconds / len(sets) if run and run.seconds else None for run in runs]
             us, peer, rust = (f"{1e6 * s:,.0f} µs" if s else "absent" for s in each)
@@ -195,5 +184,5 @@ def large_verdicts(watch: Stopwatch, quick: bool) -> Table:
 
 
 def _capped(watch: Stopwatch, job: Callable[[], object]) -> Timing:
-    run = Stopwatch(min(watch.cap, _LONGEST_SECONDS), repeats=1)(lambda: _cpu(job).seconds)
+    run = Stopwatch(min(watch.cap, _LONGEST_SECONDS), repeats=1)(lambda: cpu_timing(job).seconds)
     return run if run.seconds is None else Timing(run.answer)
