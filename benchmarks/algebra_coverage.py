@@ -1,6 +1,6 @@
 """Coverage of the intervals of recovery by algebra, and of the bounds, on random models.
 
-    python benchmarks/algebra_coverage.py [--samples 300] [--only WORD]
+    python -m benchmarks.algebra_coverage [--samples 300] [--only WORD]
 
 Every sample comes from a new random model, and the truth is computed from that model.
 """

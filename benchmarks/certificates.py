@@ -1,6 +1,6 @@
 """How many random questions end in a formula or a certificate, and whether any ends in both.
 
-python benchmarks/certificates.py [--studies 4000] [--large 40]
+python -m benchmarks.certificates [--studies 4000] [--large 40]
 """
 
 import argparse
