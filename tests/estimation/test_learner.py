@@ -221,8 +221,8 @@ def test_the_seed_deals_clusters_that_all_differ_in_their_share_of_cases():
     is_case = (np.tile(np.arange(20), 20) < cluster).astype(int)
     partitions = set()
     for seed in range(5):
-        split = deal(np.arange(400), np.ones(400), is_case, cluster, np.random.default_rng(seed))
-        folds = [np.unique(cluster[split.rows[split.fold == k]]) for k in range(FOLDS)]
+        dealt = deal(np.arange(400), np.ones(400), is_case, cluster, 1, np.random.default_rng(seed))
+        folds = [np.unique(cluster[dealt.rows[dealt.fold[0] == k]]) for k in range(FOLDS)]
         # Each fold has one whole cluster from each quarter of the shares.
         assert all((own // FOLDS).tolist() == [0, 1, 2, 3] for own in folds)
         partitions.add(frozenset(map(tuple, folds)))

@@ -11,7 +11,7 @@ from ...data.columns import Floats
 from ...errors import DataError, InputError
 from ...text.messages import option
 from .features import Points
-from .folds import FOLDS, is_ordered
+from .folds import is_ordered
 from .ridge import Training
 
 
@@ -29,20 +29,22 @@ class Custom:
     def is_classifier(self) -> bool:
         return hasattr(self.estimator, "predict_proba")
 
-    def fit(self, data: Training, seed: int) -> Callable[[Points, int], Sequence[Floats]]:
+    def fit(self, data: Training, seed: int) -> Callable[[Points, range], Sequence[Floats]]:
         table = _table(data.rows)
-        models = [self._fitted(data, table, k, seed) for k in range(FOLDS)]
+        models = [self._fitted(data, table, k, seed) for k in data.folds]
 
-        def predictor(rows: Points, k: int) -> Sequence[Floats]:
-            model = models[k]
-            if isinstance(model, float):
-                return [np.full(rows.size, model)] * 3
-            with self._reporting():
-                if self.is_classifier:
-                    return [model.predict_proba(_table(rows))[:, 1]] * 3
-                return [np.ravel(model.predict(_table(rows)))] * 3
+        def predictor(rows: Points, folds: range) -> Sequence[Floats]:
+            return [np.array([self._predicted(models[k], rows.values(_table)) for k in folds])] * 3
 
         return predictor
+
+    def _predicted(self, model: Any, table: Floats) -> Any:
+        if isinstance(model, float):
+            return np.full(len(table), model)
+        with self._reporting():
+            if self.is_classifier:
+                return model.predict_proba(table)[:, 1]
+            return np.ravel(model.predict(table))
 
     def _fitted(self, data: Training, table: Floats, k: int, seed: int) -> Any:
         from sklearn.base import clone

@@ -88,7 +88,7 @@ class Points:
     def factors(self) -> Floats:
         return (2 * self.inputs).clip(-_FARTHEST_FACTOR, _FARTHEST_FACTOR)
 
-    def values(self, term: Callable[..., Any], *arguments: int) -> Any:
+    def values(self, term: Callable[..., Any], *arguments: range) -> Any:
         if (key := (term, arguments)) not in self._known:
             self._known[key] = term(self, *arguments)
         return self._known[key]
@@ -99,6 +99,8 @@ class Points:
 
 
 Terms = Callable[[Points], Floats]
+FoldTerms = Callable[[Points, range], Floats]
+"""Terms that differ from fold to fold. Their values have a first axis for these folds."""
 Keys = Callable[[Points], Any]
 """A label for each row. Each label gets an intercept."""
 
@@ -148,8 +150,8 @@ def spline_knots(values: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 def hinges(values: Floats, knots: Floats, slopes: Floats) -> Floats:
-    lines = values - knots[:, None]
-    lines *= slopes[:, None]
+    lines = values - knots[..., None]
+    lines *= slopes[..., None]
     return np.maximum(lines, 0, out=lines)
 
 
@@ -252,7 +254,7 @@ def _products_of(sets: Integers) -> Terms:
 
 def steps(
     rows: Points, pairs: Sequence[tuple[int, ...]], score: Floats, curvature: Floats
-) -> Callable[[Points, int], Floats]:
+) -> FoldTerms:
     """A step in each input of a pair, and their product (after Lou et al. 2013).
 
     A greedy tree cannot see such an interaction. Each fold's cuts start at the medians, and each
@@ -290,9 +292,12 @@ def steps(
             is_above = rows.inputs[pair[1 - moved]] > own[1 - moved][:, None]
             own[moved] = best_cuts(pair[moved], is_above)
 
-    def terms(rows: Points, k: int) -> Floats:
-        one, other = (rows.inputs[np.array(pairs)] > cuts[:, :, k, None]).swapaxes(0, 1) - 0.5
-        return np.vstack([one, other, 2 * one * other])
+    def terms(rows: Points, folds: range) -> Floats:
+        one, other = (
+            (rows.inputs[at] > own[folds, :, None]) - 0.5
+            for at, own in zip(np.array(pairs).T, cuts.transpose(1, 2, 0), strict=True)
+        )
+        return np.concatenate([one, other, 2 * one * other], axis=1)
 
     return terms
 

@@ -14,14 +14,17 @@ from pandas.util import hash_array
 from ...data.columns import Column, Floats, Integers, Mask
 
 FOLDS = 5
+PEOPLE_IN_ALL_SPLITS = 2_000
+"""Small studies are split several times, so that the seed matters less."""
 _MOST_DEALT_SINGLY = FOLDS**2
 """The people of a larger row are shared among the folds by one multinomial draw."""
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """Each piece is the `share` of one of the table's `rows` that is in one fold.
+class Folds:
+    """Each piece is the `share` of one of the table's `rows` that is held out together.
 
+    fold: has a row for each split. The pieces are in the order of the first split's folds.
     priority: uniform from 0 to 1, to draw a subsample by.
     """
 
@@ -85,34 +88,42 @@ def deal(
     counts: Floats,
     stratum: Integers,
     cluster: Integers,
+    splits: int,
     generator: np.random.Generator,
-) -> Split:
+) -> Folds:
     """Deal whole clusters, and the people who are in none, evenly within each stratum.
 
     cluster: each row's, or -1.
     """
     count = np.where(cluster[order] < 0, np.rint(counts[order]), 1).clip(1).astype(np.int64)
-    is_large = count > _MOST_DEALT_SINGLY
+    # A row that is shared out at once would be shared alike in every split.
+    is_large = count > (_MOST_DEALT_SINGLY if splits == 1 else PEOPLE_IN_ALL_SPLITS)
     rows = order[~is_large].repeat(count[~is_large])
     share = 1 / count[~is_large].repeat(count[~is_large])
-
     unit = np.where(cluster[rows] < 0, cluster.max() + 1 + np.arange(len(rows)), cluster[rows])
-    sizes = np.bincount(unit)
-    units = generator.permutation(np.flatnonzero(sizes))
-    # A cluster is dealt by the mean of its rows' strata.
-    means = np.bincount(unit, stratum[rows])[units] / sizes[units]
-    units = units[np.argsort(means, kind="stable")]
-    if cluster.max() >= 0 and FOLDS * len(np.unique(means)) > len(units):
-        # With so few ties, that undid the shuffle. Shuffle each round of the deal.
-        units = units[np.argsort(np.arange(len(units)) // FOLDS + generator.random(len(units)))]
-    fold = np.zeros(len(sizes), dtype=np.int8)
-    fold[units] = np.arange(len(units)) % FOLDS
-    del sizes, units, means
+    has_clusters = bool(cluster.max() >= 0)
+    dealt = [_dealt(unit, stratum[rows], has_clusters, generator) for _ in range(splits)]
 
     drawn = generator.multinomial(count[is_large], np.full(FOLDS, 1 / FOLDS))
     large, their_fold = np.nonzero(drawn)
     rows = np.append(rows, order[is_large][large])
     share = np.append(share, drawn[large, their_fold] / count[is_large][large])
-    folds: Any = np.append(fold[unit], their_fold.astype(np.int8))
-    by_fold, priority = np.argsort(folds, kind="stable"), 1 - generator.random(len(rows))
-    return Split(rows[by_fold], share[by_fold], folds[by_fold], priority[by_fold])
+    fold: Any = np.array([np.append(each, their_fold.astype(np.int8)) for each in dealt])
+    by_fold, priority = np.argsort(fold[0], kind="stable"), 1 - generator.random(len(rows))
+    return Folds(rows[by_fold], share[by_fold], fold.take(by_fold, axis=1), priority[by_fold])
+
+
+def _dealt(
+    unit: Integers, stratum: Integers, has_clusters: bool, generator: np.random.Generator
+) -> Any:
+    """Each piece's fold, which is its unit's. A cluster is dealt by the mean of its strata."""
+    sizes = np.bincount(unit)
+    units = generator.permutation(np.flatnonzero(sizes))
+    means = np.bincount(unit, stratum)[units] / sizes[units]
+    units = units[np.argsort(means, kind="stable")]
+    if has_clusters:
+        # Their means may all differ, which undoes the shuffle. Shuffle each round of the deal.
+        units = units[np.argsort(np.arange(len(units)) // FOLDS + generator.random(len(units)))]
+    fold = np.zeros(len(sizes), dtype=np.int8)
+    fold[units] = np.arange(len(units)) % FOLDS
+    return fold[unit]

@@ -5,7 +5,7 @@ It grows a ridge regression by whole blocks of terms (`ridge`), and boosts trees
 that of Chernozhukov et al. (2018); the sequence is ours.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -21,15 +21,14 @@ from ...deadline import Deadline
 from ...text.names import listed
 from .custom import Estimators
 from .features import Encoding, Points
-from .folds import FOLDS, Split, canonical, deal, is_ordered
+from .folds import FOLDS, PEOPLE_IN_ALL_SPLITS, Folds, canonical, deal, is_ordered
 from .ridge import Training, grow_ridge
 from .trees import boost
 
 _MOST_ROWS = 20_000
 """To learn from, for cost; or 50 for each level of a label, if that is more."""
 _ROWS_FOR_A_LEVEL = 50
-_MOST_SPLITS, _PEOPLE_IN_ALL_SPLITS = 3, 2_000
-"""Small studies are split several times, so that the seed matters less."""
+_MOST_SPLITS = 3
 _MOST_EFFECTIVE = 1e8
 """The size given to data that have no sampling error."""
 _ROWS_AT_ONCE = 20_000
@@ -37,7 +36,8 @@ _TREES = "boosted trees"
 
 Regime = Mapping[str, int]
 """The code of the level at which each exposure is set."""
-Predictor = Callable[[Points, int], Sequence[Floats]]
+Predictor = Callable[[Points, range], Sequence[Floats]]
+"""The means by main effects, the ridge and any trees, each with a row for each of these folds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +112,8 @@ class Learner:
         return cluster
 
     @cached_property
-    def _canonical(self) -> tuple[dict[str, Column], Integers, list[Split]]:
-        """The columns in their order, the clusters, and the splits."""
+    def _canonical(self) -> tuple[dict[str, Column], Integers, Folds]:
+        """The columns in their order, the clusters, and the folds."""
         ranks, outcomes = ranked(self.outcome)
         labels = [
             Column("", codes, np.zeros(codes.max() + 1, dtype=object))
@@ -132,10 +132,9 @@ class Learner:
         by_mark = sorted(zip(self.columns, columns[own], strict=True), key=lambda x: mark_of[x[0]])
         del columns, labels, ranks, outcomes, weight
         people = self.counts[self.counts < _MOST_EFFECTIVE].sum()
-        count = int(np.clip(_PEOPLE_IN_ALL_SPLITS // max(people, 1), 1, self.most_splits))
+        splits = int(np.clip(PEOPLE_IN_ALL_SPLITS // max(people, 1), 1, self.most_splits))
         generator = np.random.default_rng(self.seed)
-        splits = [deal(order, self.counts, stratum, cluster, generator) for _ in range(count)]
-        return dict(by_mark), cluster, splits
+        return dict(by_mark), cluster, deal(order, self.counts, stratum, cluster, splits, generator)
 
     def predict(
         self,
@@ -156,7 +155,7 @@ class Learner:
         wanted: the rows to predict, if not all. The others get 0.
         undersmooth: for an outcome, whose best-predicting penalty leaves some confounding.
         """
-        ordered, _, splits = self._canonical
+        ordered, _, dealt = self._canonical
         names = [n for n in ordered if n in exposures] + [
             n for n in ordered if n in names and n not in exposures
         ]
@@ -167,26 +166,21 @@ class Learner:
             constant = means[0] + low
             return Predictions(constant, constant, constant, is_logistic, ())
         centre, scale = (0, 1) if is_logistic else (low, high - low)
-        scaled, stages = (response - centre) / scale, dict[str, None]()
-        at_once = 1 + _ROWS_AT_ONCE // len(regimes)
-        for split in splits:
-            data = self._training(columns, len(exposures), scaled, weight, split, is_logistic)
-            predictor, kept = self._fit(data, undersmooth)
-            data.rows.forget()
-            stages |= dict.fromkeys(kept)
-            for k in range(FOLDS):
-                is_own = split.fold == k
-                own = np.flatnonzero(is_own if wanted is None else is_own & wanted[split.rows])
-                own = own[np.argsort(split.rows[own])]  # memory is far quicker read in order
-                for start in range(0, len(own), at_once):
-                    self.deadline.check()
-                    pieces = own[start : start + at_once]
-                    rows, share = split.rows[pieces], split.share[pieces] / len(splits)
-                    codes = [self._codes(name, rows, regimes) for name in names]
-                    points = Points(data.rows.encoding, codes, len(regimes) * len(rows))
-                    found = np.clip(predictor(points, k), 0, 1).reshape(3, len(regimes), -1)
-                    for total, mean in zip(chain(*means), chain(*found * share), strict=True):
-                        np.add.at(total, rows, mean)
+        scaled = (response - centre) / scale
+        data = self._training(columns, len(exposures), scaled, weight, is_logistic)
+        predictor, stages = self._fit(data, undersmooth)
+        data.rows.forget()
+        for pieces, folds in _batches(dealt, wanted, 1 + _ROWS_AT_ONCE // len(regimes)):
+            self.deadline.check()
+            rows = dealt.rows[pieces]
+            codes = [self._codes(name, rows, regimes) for name in names]
+            points = Points(data.rows.encoding, codes, len(regimes) * len(rows))
+            found = np.clip(predictor(points, folds), 0, 1).reshape(3, len(folds), len(regimes), -1)
+            is_own = np.array([dealt.fold[k // FOLDS, pieces] == k % FOLDS for k in folds])
+            share = is_own * dealt.share[pieces] / len(dealt.fold)
+            found = np.einsum("mkri,ki->mri", found, share)
+            for total, mean in zip(chain(*means), chain(*found), strict=True):
+                np.add.at(total, rows, mean)
         for total in means:
             total *= scale
             total += centre
@@ -194,7 +188,7 @@ class Learner:
         main, ridge, full = (
             next(m for m in means if np.array_equal(m, each, True)) for each in means
         )
-        return Predictions(main, ridge, full, is_logistic, tuple(stages))
+        return Predictions(main, ridge, full, is_logistic, stages)
 
     def _codes(self, name: str, rows: Integers, regimes: Sequence[Regime]) -> Integers:
         """The column in these rows, under one regime after another."""
@@ -212,21 +206,21 @@ class Learner:
         exposures: int,
         response: Floats,
         weight: Floats,
-        split: Split,
         is_logistic: bool,
     ) -> Training:
-        pieces = np.flatnonzero(weight[split.rows] > 0)
-        rows = split.rows[pieces]
+        dealt = self._canonical[2]
+        pieces = np.flatnonzero(weight[dealt.rows] > 0)
+        rows = dealt.rows[pieces]
         levels = max((len(c.levels) for c in columns if not is_ordered(c)), default=0)
         classes = response[rows] > 0.5 if is_logistic else np.zeros(len(rows), dtype=bool)
         kept = _subsampled(
-            weight[rows] * split.share[pieces],
+            weight[rows] * dealt.share[pieces],
             classes,
-            split.priority[pieces],
+            dealt.priority[pieces],
             max(_MOST_ROWS, _ROWS_FOR_A_LEVEL * levels),
         )
         pieces, rows, kept = pieces[kept > 0], rows[kept > 0], kept[kept > 0] / kept.sum()
-        counts, cluster = self.counts[rows] * split.share[pieces], self._canonical[1][rows]
+        counts, cluster = self.counts[rows] * dealt.share[pieces], self._canonical[1][rows]
         size = min(1 / (kept @ (kept / counts)), _MOST_EFFECTIVE)
         units = None
         if cluster.max() >= 0:
@@ -235,10 +229,9 @@ class Learner:
         table = Points(
             Encoding(columns, rows, exposures), [c.codes[rows] for c in columns], len(rows)
         )
-        fold = split.fold[pieces]
-        if fold[0] == fold[-1]:
-            # With nothing to hold out, every fold learns from these rows.
-            fold = np.arange(len(rows)) * FOLDS // len(rows)
+        fold = dealt.fold[:, pieces]
+        # With nothing to hold out, every fold learns from these rows.
+        fold[np.ptp(fold, axis=1) == 0] = np.arange(len(rows)) * FOLDS // len(rows)
         return Training(
             table, response[rows], kept * size, counts, fold, units, is_logistic, self.deadline
         )
@@ -249,12 +242,24 @@ class Learner:
         main, ridge = grow_ridge(data, undersmooth)
         boosted = boost(data, main, ridge)
 
-        def predictor(rows: Points, k: int) -> Sequence[Floats]:
+        def predictor(rows: Points, folds: range) -> Sequence[Floats]:
             stages: list[Any] = [main, ridge, boosted or ridge]
-            means = {each: data.mean(each.at(rows, k)) for each in set(stages)}
+            means = {each: data.mean(each.at(rows, folds)) for each in set(stages)}
             return [means[each] for each in stages]
 
         return predictor, ridge.blocks + ((_TREES,) if boosted else ())
+
+
+def _batches(dealt: Folds, wanted: Mask | None, most: int) -> Iterator[tuple[Integers, range]]:
+    """The pieces to predict, so many at a time, and the folds that hold them out."""
+    splits, first = len(dealt.fold), dealt.fold[0]
+    is_wanted = np.ones(len(first), dtype=bool) if wanted is None else wanted[dealt.rows]
+    # A study that is split several times is small, and quickest through all its models at once.
+    for folds in [range(splits * FOLDS)] if splits > 1 else [range(k, k + 1) for k in range(FOLDS)]:
+        own = np.flatnonzero(is_wanted & (first >= folds.start) & (first < folds.stop))
+        own = own[np.argsort(dealt.rows[own])]  # memory is far quicker read in order
+        for start in range(0, len(own), most):
+            yield own[start : start + most], folds
 
 
 def _subsampled(weight: Floats, classes: Mask, priority: Floats, most: int) -> Floats:

@@ -1,7 +1,8 @@
 """One ridge regression for each fold, linear or logistic, grown by whole blocks of terms.
 
 The held-out loss picks each block's penalty, and a block stays only if it lowers that loss by a
-standard error.
+standard error. Where a study is split into folds several times, that loss is the mean over the
+splits (repeated cross-validation), so all its folds have the same terms.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from scipy.special import expit, logit
 from ...data.columns import Floats, Integers
 from ...deadline import Deadline
 from . import features
-from .features import KNOTS, Block, Keys, Points, Score, Terms
+from .features import KNOTS, Block, FoldTerms, Keys, Points, Score, Terms
 from .folds import FOLDS
 
 PENALTIES = 4.0 ** np.arange(-3, 7)
@@ -27,14 +28,14 @@ _STALE = 0.05
 """The Gram matrices are kept until the curvature has moved by this share."""
 _LARGEST_LINK = 700
 """Its exponential is still finite."""
-FoldTerms = Callable[[Points, int], Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The rows to learn from, in the order of their folds.
+    """The rows to learn from, in the order of the first split's folds.
 
     weight: sums to the effective sample size.
+    fold: each row's in each split. Elsewhere the folds are numbered on, from split to split.
     cluster: numbered from 0, or None. A row in no cluster holds `counts` independent people.
     """
 
@@ -48,21 +49,31 @@ class Training:
     deadline: Deadline
 
     @cached_property
-    def slices(self) -> list[slice]:
-        return [slice(*ends) for ends in pairwise(np.searchsorted(self.fold, range(FOLDS + 1)))]
+    def folds(self) -> range:
+        return range(FOLDS * len(self.fold))
+
+    @cached_property
+    def members(self) -> list[Any]:
+        """Each fold's rows. The first split's are slices, which copy nothing."""
+        ends = pairwise(np.searchsorted(self.fold[0], range(FOLDS + 1)))
+        return [*(slice(*each) for each in ends), *map(np.flatnonzero, ~self.trains[FOLDS:])]
 
     @cached_property
     def trains(self) -> Any:
         """For each fold, the rows to which its model is fitted."""
-        return self.fold != np.arange(FOLDS)[:, None]
+        return (self.fold[:, None] != np.arange(FOLDS)[:, None]).reshape(len(self.folds), -1)
 
     def held_out(self, by_fold: Any) -> Floats:
-        """Each row's value in its own fold's model, from an array with a row for each fold."""
+        """For each split, each row's value in its own fold's model."""
         return np.asarray(by_fold.take(self._own_places))
 
     @cached_property
     def _own_places(self) -> Integers:
-        return np.ravel_multi_index((self.fold, np.arange(len(self.fold))), self.trains.shape)
+        return np.ravel_multi_index((self.own_fold, np.arange(self.rows.size)), self.trains.shape)
+
+    @cached_property
+    def own_fold(self) -> Integers:
+        return self.fold + np.arange(0, len(self.folds), FOLDS)[:, None]
 
     def mean(self, link: Floats) -> Floats:
         return expit(link) if self.is_logistic else link
@@ -76,6 +87,10 @@ class Training:
         link = np.minimum(link, _LARGEST_LINK)
         return np.asarray(np.log(1 + np.exp(link)) - self.response[rows] * link)
 
+    def held_out_loss(self, held_out: Floats) -> Floats:
+        """Each row's, as the mean over the splits."""
+        return np.asarray(self.loss(held_out).sum(axis=-2) / len(self.fold))
+
     def improves(self, before: Floats, after: Floats, errors: float = 1) -> bool:
         """Whether the loss falls by more than so many standard errors of its fall."""
         gain = before - after
@@ -86,12 +101,11 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class _ByFold:
-    """Terms that differ from fold to fold. Their values have a first axis for the fold."""
-
     at: FoldTerms
 
-    def __call__(self, rows: Points) -> Floats:
-        return np.array([self.at(rows, k) for k in range(FOLDS)])
+
+def _values(terms: Terms | _ByFold, rows: Points, folds: range) -> Any:
+    return rows.values(terms.at, folds) if isinstance(terms, _ByFold) else rows.values(terms)
 
 
 class _Information:
@@ -99,60 +113,55 @@ class _Information:
 
     def __init__(self, data: Training, curvature: Floats) -> None:
         self.data, self.curvature = data, curvature
-        self._known: dict[tuple[Terms, ...], Floats] = {}
+        self._known: dict[tuple[Terms | _ByFold, ...], Floats] = {}
 
-    def gram(self, terms: tuple[Terms, ...]) -> Floats:
+    def gram(self, terms: tuple[Terms | _ByFold, ...]) -> Floats:
         if not terms:
-            return np.empty((FOLDS, 0, 0))
+            return np.empty((len(self.data.folds), 0, 0))
         if terms not in self._known:
             older, data = self.gram(terms[:-1]), self.data
-            new = data.rows.values(terms[-1])
+            new = _values(terms[-1], data.rows, data.folds)
             weighted = new * (self.curvature * (data.trains[:, None] if new.ndim == 3 else 1))
             across = np.concatenate([self._across(weighted, each) for each in terms], axis=2)
             top = np.concatenate([older, across[..., : older.shape[1]].mT], axis=2)
             self._known[terms] = np.concatenate([top, across], axis=1)
         return self._known[terms]
 
-    def _across(self, weighted: Floats, terms: Terms) -> Floats:
-        values, slices = self.data.rows.values(terms), self.data.slices
+    def _across(self, weighted: Floats, terms: Terms | _ByFold) -> Floats:
+        data = self.data
+        values = _values(terms, data.rows, data.folds)
         if weighted.ndim == 3:
             if values.ndim == 3:
                 return np.asarray(weighted @ values.mT)
             # One tall product is far quicker than one for each fold.
             tall = weighted.reshape(-1, weighted.shape[2]) @ values.T
             return np.asarray(tall.reshape(*weighted.shape[:2], len(values)))
+        if values.ndim == 3:
+            return np.asarray(weighted @ (values * data.trains[:, None]).mT)
         # A fold's sum is the total less the part of its own rows.
-        parts = np.array([weighted[:, rows] @ values[..., rows].mT for rows in slices])
-        own = parts if values.ndim == 2 else parts[range(FOLDS), range(FOLDS)]
-        return np.asarray(parts.sum(axis=0) - own)
+        parts = np.array([weighted[:, rows] @ values[:, rows].T for rows in data.members])
+        return np.asarray(parts[:FOLDS].sum(axis=0) - parts)
 
 
 @dataclass(frozen=True, eq=False)
 class _Regression:
     """Coefficients for each fold. `newest` are those whose penalty is being chosen."""
 
-    terms: tuple[Terms, ...]
+    terms: tuple[Terms | _ByFold, ...]
     places: tuple[slice, ...]
     coefficients: Floats
     penalty: Floats
     newest: slice
 
-    def at(self, rows: Points, k: int) -> Floats:
-        link = np.zeros(rows.size)
+    def at(self, rows: Points, folds: range) -> Floats:
+        links, coefficients = np.zeros((len(folds), rows.size)), self.coefficients[folds]
         for terms, own in zip(self.terms, self.places, strict=True):
-            values = terms.at(rows, k) if isinstance(terms, _ByFold) else rows.values(terms)
-            link += self.coefficients[k, own] @ values
-        return link
-
-    def links(self, rows: Points) -> Floats:
-        links = np.zeros((FOLDS, rows.size))
-        for terms, own in zip(self.terms, self.places, strict=True):
-            links += _times(self.coefficients[:, own], rows.values(terms))
+            links += _times(coefficients[:, own], _values(terms, rows, folds))
         return links
 
-    def widened(self, terms: Terms, count: int) -> Self:
+    def widened(self, terms: Terms | _ByFold, count: int) -> Self:
         newest = slice(len(self.penalty), len(self.penalty) + count)
-        coefficients = np.hstack([self.coefficients, np.zeros((FOLDS, count))])
+        coefficients = np.hstack([self.coefficients, np.zeros((len(self.coefficients), count))])
         penalty = np.append(self.penalty, np.zeros(count))
         return type(self)(
             (*self.terms, terms), (*self.places, newest), coefficients, penalty, newest
@@ -162,7 +171,7 @@ class _Regression:
         self, data: Training, score: Floats, information: _Information, grid: Floats | None
     ) -> tuple[Callable[[int], Self], Floats]:
         """A Newton step for each penalty in the grid, and the change in each held-out link."""
-        blocks = [data.rows.values(each) for each in self.terms]
+        blocks = [_values(each, data.rows, data.folds) for each in self.terms]
         gradient = np.hstack([_times(score, each.mT) for each in blocks])
         penalties = self.penalty[None].repeat(1 if grid is None else len(grid), axis=0)
         if grid is not None:
@@ -173,10 +182,10 @@ class _Regression:
             gradient - penalties[:, None] * self.coefficients,
             self.newest.start,
         )
-        changes = np.empty((len(penalties), data.rows.size))
-        for k, rows in enumerate(data.slices):
-            design = np.concatenate([b[k, :, rows] if b.ndim == 3 else b[:, rows] for b in blocks])
-            np.matmul(moves[:, k], design, out=changes[:, rows])
+        changes = np.empty((len(penalties), *data.fold.shape))
+        for k, rows in enumerate(data.members):
+            design = np.concatenate([(b[k] if b.ndim == 3 else b)[:, rows] for b in blocks])
+            changes[:, k // FOLDS, rows] = moves[:, k] @ design
 
         def fit(at: int) -> Any:
             return replace(self, coefficients=self.coefficients + moves[at], penalty=penalties[at])
@@ -214,21 +223,17 @@ class _Intercepts:
     penalty: float = 0
 
     @classmethod
-    def of(cls, keys: Keys, training: Points) -> Self:
-        seen = np.unique(keys(training))
+    def of(cls, keys: Keys, data: Training) -> Self:
+        seen = np.unique(keys(data.rows))
 
         def codes(rows: Points) -> Integers:
             places = np.searchsorted(seen, key := keys(rows)).clip(max=len(seen) - 1)
             return np.where(seen[places] == key, places, len(seen))
 
-        return cls(codes, np.zeros((FOLDS, len(seen) + 1)))
+        return cls(codes, np.zeros((len(data.folds), len(seen) + 1)))
 
-    def at(self, rows: Points, k: int) -> Floats:
-        values: Floats = self.coefficients[k, rows.values(self.codes)]
-        return values
-
-    def links(self, rows: Points) -> Floats:
-        return np.asarray(np.take(self.coefficients, rows.values(self.codes), axis=1))
+    def at(self, rows: Points, folds: range) -> Floats:
+        return np.asarray(np.take(self.coefficients[folds], rows.values(self.codes), axis=1))
 
     def steps(
         self, data: Training, score: Floats, information: _Information, grid: Floats | None
@@ -245,7 +250,7 @@ class _Intercepts:
             penalty = penalties[at].item()
             return replace(self, coefficients=self.coefficients + moves[at], penalty=penalty)
 
-        return fit, moves[:, data.fold, codes]
+        return fit, moves[:, data.own_fold, codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -260,12 +265,9 @@ class Ridge:
     blocks: tuple[str, ...] = ()
     standing_out: tuple[tuple[int, ...], ...] = ()
 
-    def at(self, rows: Points, k: int) -> Floats:
-        """Fold k's model, on the scale of the link."""
-        return np.asarray(sum(part.at(rows, k) for part in self.parts))
-
-    def links(self, rows: Points) -> Floats:
-        return np.asarray(sum(part.links(rows) for part in self.parts))
+    def at(self, rows: Points, folds: range) -> Floats:
+        """These folds' models, on the scale of the link."""
+        return np.asarray(sum(part.at(rows, folds) for part in self.parts))
 
     def with_part(self, place: int, part: Any) -> "Ridge":
         return replace(self, parts=(*self.parts[:place], part, *self.parts[place + 1 :]))
@@ -282,17 +284,17 @@ class _Growth:
         self.data, self.undersmooth = data, undersmooth
         mean = np.average(data.response, weights=data.weight)
         self.grid = PENALTIES * data.variance(np.asarray(mean))
-        start = np.full((FOLDS, 1), logit(mean) if data.is_logistic else mean)
+        start = np.full((len(data.folds), 1), logit(mean) if data.is_logistic else mean)
         ridge = Ridge(
             (_Regression((_intercept,), (slice(0, 1),), start, np.zeros(1), slice(1, 1)),)
         )
-        self._keep(ridge, ridge.links(data.rows))
+        self._keep(ridge, ridge.at(data.rows, data.folds))
         self._information = _Information(data, np.zeros(data.rows.size))
 
     def _keep(self, ridge: Ridge, links: Floats) -> None:
         data, held_out = self.data, self.data.held_out(links)
-        residual = data.weight * (data.response - data.mean(held_out))
-        self.ridge, self.links, self.loss = ridge, links, data.loss(held_out)
+        residual = data.weight * (data.response - data.mean(held_out).mean(axis=0))
+        self.ridge, self.links, self.loss = ridge, links, data.held_out_loss(held_out)
         self.score = Score(residual, residual**2 / data.counts)
 
     def try_terms(self, name: str, block: Block, *, is_kept: bool = False) -> None:
@@ -309,7 +311,7 @@ class _Growth:
             self.ridge = replace(self.ridge, standing_out=inputs)
 
     def try_labels(self, name: str, keys: Keys, *, is_kept: bool = False) -> None:
-        intercepts = _Intercepts.of(keys, self.data.rows)
+        intercepts = _Intercepts.of(keys, self.data)
         if is_kept or 2 * intercepts.coefficients.shape[1] <= self.data.counts.sum():
             self._try(name, len(self.ridge.parts), intercepts, is_kept)
 
@@ -317,17 +319,17 @@ class _Growth:
         """A spline in the fit so far, less the exposure's own term."""
         ridge, training, regression = self.ridge, self.data.rows, self.ridge.parts[0]
         exposures = np.flatnonzero(training.encoding.is_exposure)
+        effects = regression.coefficients[:, 1 + exposures]
 
-        def index(rows: Points, k: int) -> Floats:
-            own = regression.coefficients[k, 1 + exposures] @ rows.inputs[exposures]
-            return np.asarray(ridge.at(rows, k) - own)
+        def index(rows: Points, folds: range) -> Floats:
+            return np.asarray(ridge.at(rows, folds) - effects[folds] @ rows.inputs[exposures])
 
-        seen = self.links - regression.coefficients[:, 1 + exposures] @ training.inputs[exposures]
+        seen = self.links - effects @ training.inputs[exposures]
         knots, slopes = features.spline_knots(seen, KNOTS // 2)
 
-        def terms(rows: Points, k: int) -> Floats:
-            values = seen[k] if rows is training else index(rows, k)
-            return features.hinges(values, knots[k], slopes[k])
+        def terms(rows: Points, folds: range) -> Floats:
+            values = seen[folds] if rows is training else index(rows, folds)
+            return features.hinges(values[:, None], knots[folds], slopes[folds])
 
         self._try_own("a spline in the linear predictor", terms)
 
@@ -343,14 +345,14 @@ class _Growth:
             {(at[0], at[-1]) for at in found if len(at) <= 2 and is_number[list(at)].all()}
         )
         if 0 < 3 * len(pairs) <= features.MOST_TERMS:
-            score, curvature = self._slopes(main.links(data.rows))
+            score, curvature = self._slopes(main.at(data.rows, data.folds))
             self._try_own(
                 "step functions", features.steps(data.rows, pairs, score, curvature * data.trains)
             )
 
     def _try_own(self, name: str, terms: FoldTerms) -> None:
-        count = self.data.rows.values(by_fold := _ByFold(terms)).shape[1]
-        self._try(name, 0, self.ridge.parts[0].widened(by_fold, count), False)
+        count = self.data.rows.values(terms, self.data.folds).shape[1]
+        self._try(name, 0, self.ridge.parts[0].widened(_ByFold(terms), count), False)
 
     def _slopes(self, links: Floats) -> tuple[Floats, Floats]:
         """Each fold's score in its training rows, and the curvature that the folds share."""
@@ -366,7 +368,7 @@ class _Growth:
             self._information = _Information(data, curvature)
         fit, changes = part.steps(data, score, self._information, grid)
         changes += data.held_out(links)
-        return fit, data.loss(changes)
+        return fit, data.held_out_loss(changes)
 
     def _try(self, name: str, place: int, part: Any, is_kept: bool) -> None:
         """Fit a new block at each penalty. The older blocks keep theirs."""
@@ -380,10 +382,10 @@ class _Growth:
                 return
             chosen, total = max(best - self.undersmooth, 0), losses[best] @ data.weight
             ridge = ridge.with_part(place, fit(chosen))
-            links = ridge.links(data.rows)
+            links = ridge.at(data.rows, data.folds)
             for other in set(range(len(ridge.parts))) - {place}:
                 ridge = ridge.with_part(other, self._steps(ridge.parts[other], links, None)[0](0))
-                links = ridge.links(data.rows)
+                links = ridge.at(data.rows, data.folds)
             unit = 1 if data.is_logistic else 2 * total / data.weight.sum()
             is_exact = not data.is_logistic and len(ridge.parts) == 1
             if is_exact or abs(last - total) < _SETTLED * unit:

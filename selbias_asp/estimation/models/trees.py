@@ -41,10 +41,10 @@ class _Fold:
     def __init__(self, data: Training, start: Ridge, inputs: Sequence[Terms], k: int) -> None:
         self.data, self.start, self.inputs, self.k = data, start, inputs, k
         self.batches: list[Any] = []
-        self._link = link = start.at(data.rows, k)
+        self._link = link = start.at(data.rows, range(k, k + 1))[0]
         self._edges = quantiles(link, _BINS - 1)
         self._table = self._binned(data.rows, link)
-        self._held_out = [link[data.slices[k]].copy()]
+        self._held_out = [link[data.members[k]].copy()]
 
     def _binned(self, rows: Points, link: Floats) -> Any:
         return np.vstack([*map(rows.values, self.inputs), np.searchsorted(self._edges, link)]).T
@@ -82,10 +82,10 @@ class _Fold:
         """Of the fold's own rows, after so many batches."""
         while len(self.batches) < batches:
             self._grow()
-        return self.data.loss(self._held_out[batches], self.data.slices[self.k])
+        return self.data.loss(self._held_out[batches], self.data.members[self.k])
 
     def at(self, rows: Points, batches: int) -> Floats:
-        link = self.start.at(rows, self.k)
+        (link,) = self.start.at(rows, range(self.k, self.k + 1))
         table = self._binned(rows, link)
         with _one_thread():
             return np.asarray(link + sum(each.predict(table) for each in self.batches[:batches]))
@@ -99,8 +99,8 @@ class Boosted:
     batches: int
     loss: Floats
 
-    def at(self, rows: Points, k: int) -> Floats:
-        return self.folds[k].at(rows, self.batches)
+    def at(self, rows: Points, folds: range) -> Floats:
+        return np.array([self.folds[k].at(rows, self.batches) for k in folds])
 
 
 @cache
@@ -128,7 +128,7 @@ def _grown(data: Training, start: Ridge, inputs: Sequence[Terms], rival: Floats)
     def loss(batches: int) -> Floats:
         return np.concatenate([fold.loss(batches) for fold in folds])
 
-    seen = slice(data.slices[_FIRST_FOLDS - 1].stop)
+    seen = slice(data.members[_FIRST_FOLDS - 1].stop)
     for batches in range(1, len(_BATCHES) + 1):
         after = loss(batches)
         gain, lead = ((x - after) @ data.weight[seen] for x in (loss(batches - 1), rival[seen]))
@@ -152,9 +152,12 @@ def boost(data: Training, main: Ridge, ridge: Ridge) -> Boosted | None:
     grown. Trees that start from a smooth fit find a sharp corner slowly, so both starts are tried.
     From the main effects they are given only the inputs that stood out.
     """
-    if ridge is main or data.counts.sum() <= _FEWEST_PEOPLE:
+    # A census counts for many, but a study that was split several times is small.
+    if ridge is main or data.counts.sum() <= _FEWEST_PEOPLE or len(data.fold) > 1:
         return None
-    plain, smooth = (data.loss(data.held_out(each.links(data.rows))) for each in (main, ridge))
+    plain, smooth = (
+        data.held_out_loss(data.held_out(each.at(data.rows, data.folds))) for each in (main, ridge)
+    )
     if not data.improves(plain, smooth, _CLEAR):
         return None
     every = [_bins_of(data.rows, at) for at in range(len(data.rows.inputs))]
