@@ -10,7 +10,7 @@ from ..data.study import Study
 from ..errors import DataError
 from ..model.query import resolve
 from ..model.witness import Witness
-from ..recovery.precision import changes_note, more_precise, not_taken, why_no_step
+from ..recovery.precision import changes_note, may_gain, more_precise, not_taken, why_no_step
 from ..text.messages import Note, spelt
 from ..text.names import listed
 from .analysis import Analysis
@@ -91,6 +91,8 @@ def _with_precise_set(
     # A copy, as a study remembers what it last read, and has told the user of.
     study, problem = replace(analysis.study), resolve(analysis.study.graph, formula.query)
     is_exact = table_may_grow and _table_is_exact(analysis, precise)
+    if not may_gain(problem, old, is_exact):
+        return None
     terms, unfit, labels = dict.fromkeys(old.z, 0), list[str](), list[Note]()
     while True:
         new = more_precise(problem, old, is_exact, settings.deadline)

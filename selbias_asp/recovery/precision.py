@@ -49,6 +49,13 @@ def more_precise(
     return found
 
 
+def may_gain(problem: Problem, witness: Witness, table_is_exact: bool) -> bool:
+    """By the procedure, which is far quicker than grounding the rules. Either set is valid."""
+    assert isinstance(witness, AdjustmentWitness)
+    table_is_exact &= not witness.among.is_selected
+    return precise_pair(Criteria(problem), witness, table_is_exact) != (witness.z, witness.t)
+
+
 def changes_note(old: Witness, new: Witness) -> Note:
     """Each change, with its reason."""
     added, dropped = _beyond(new.z, old.z), _beyond(old.z, new.z)

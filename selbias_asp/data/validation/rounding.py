@@ -22,9 +22,14 @@ def step_of(values: Floats) -> float:
 
 def last_place(values: Floats) -> float:
     """The unit of the last decimal that is written, which is 1 for whole numbers."""
-    places = (10.0**-decimals for decimals in range(_MOST_DECIMALS))
-    step = step_of(values)
-    return next((unit for unit in places if abs(step / unit - round(step / unit)) < 1e-7), step)
+    return 2 * half_place(step_of(values))
+
+
+def half_place(value: float) -> float:
+    """The most by which rounding to its last decimal can have moved a number."""
+    scaled = [float(value) * 10**decimals for decimals in range(_MOST_DECIMALS)]
+    is_whole = [abs(each - round(each)) < 1e-7 for each in scaled]
+    return 10.0 ** -[*is_whole, True].index(True) / 2
 
 
 def not_repeated_option(*columns: str) -> str:

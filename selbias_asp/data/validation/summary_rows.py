@@ -1,7 +1,6 @@
 """A row of sums or of means among the rows of people, with or without a label."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
@@ -11,7 +10,7 @@ from ...text.names import listed
 from ..columns import Floats, Integers, likeliest_numbers
 from ..groups import group_rows
 from ..sheets import Sheet
-from .rounding import last_place, not_repeated_option, step_of
+from .rounding import half_place, not_repeated_option, step_of
 
 _ALPHA = 1e-4
 _FOOTER_ROWS = 6
@@ -82,7 +81,7 @@ def _may_summarise(screen: Collection[Floats], row: int, start: int) -> bool:
     for values in screen:
         others = values[start:][np.isfinite(values[start:])]
         if np.isfinite(value := values[row]) and len(others):
-            error = 5 * others.std() / np.sqrt(len(others)) + _half_place(value)
+            error = 5 * others.std() / np.sqrt(len(others)) + half_place(value)
             is_usual = others.min() <= value <= others.max()
             verdicts.append(not is_usual or abs(value - others.mean()) <= error)
     return bool(verdicts) and all(verdicts)
@@ -103,7 +102,7 @@ def _summary(value: float, others: Floats) -> tuple[str, float] | None:
     others = others[np.isfinite(others)]
     if not len(others):
         return None
-    slack = _half_place(value) + _SINGLE_PRECISION * abs(value)
+    slack = half_place(value) + _SINGLE_PRECISION * abs(value)
     is_sum = abs(value - others.sum()) <= slack
     if not is_sum and abs(value - others.mean()) > slack:
         return None
@@ -112,11 +111,6 @@ def _summary(value: float, others: Floats) -> tuple[str, float] | None:
     reach = abs(value) + np.abs(others).max() if is_sum else 3 * np.median(gaps)
     p_value = max(float(np.mean(gaps <= slack)), width / max(reach, width))
     return "sum" if is_sum else "mean", p_value
-
-
-@lru_cache(maxsize=1)
-def _half_place(value: float) -> float:
-    return last_place(np.array([value])) / 2
 
 
 def _is_unlike_others(sheet: Sheet, row: int, block: Integers) -> bool:

@@ -69,7 +69,10 @@ class Linearised:
 
     def moments(self, influence: Any, power: int) -> Any:
         """Each column of an influence, to this power, summed over the people."""
-        return influence.power(power).T @ self.counts
+        entries = influence.tocsc()
+        column = np.arange(entries.shape[1]).repeat(np.diff(entries.indptr))
+        terms = entries.data**power * self.counts[entries.indices]
+        return np.bincount(column, terms, entries.shape[1])
 
     def perturbed(self, times: Floats) -> Floats:
         """The values, to first order, if each row counted so many times over.

@@ -12,6 +12,7 @@ from ...data.counts import quotient
 from ...data.groups import Groups, group_rows
 from .step import StepData
 from .violations import (
+    COMPARISONS,
     Cut,
     Violation,
     in_box,
@@ -152,7 +153,8 @@ def _half_space(step: StepData) -> Iterator[Violation]:
     columns = [each for each in step.columns if each.is_continuous or len(each.levels) == 2]
     # The share that the best of all half-spaces leaves empty by chance.
     ways = log(1 + comb(int(step.passing_trials), len(columns) + 1)) - log(_LEVEL)
-    if (most := max(JOINTLY * step.tolerated, -np.expm1(-ways / step.passing_trials))) >= 1:
+    most = max(JOINTLY * step.tolerated, -np.expm1(-ways / step.passing_trials))
+    if step.failing_share <= most:
         return
 
     def values(rows: Integers | slice) -> Iterator[Floats]:
@@ -200,18 +202,22 @@ def _boundary(passing: Floats, counts: Floats, at_risk: Floats, weight: Floats) 
 
 def _boxes(step: StepData) -> Iterator[Violation]:
     """Large ones in two variables, such as the old among women. Trees would only blur them."""
-    if len(step.columns) < 2 or not step.continuous:
+    most = JOINTLY * step.tolerated
+    if len(step.columns) < 2 or not step.continuous or step.failing_share <= most:
         return
-    most, cuts = JOINTLY * step.tolerated, list(_grid(step))
     passing, at_risk = _first_look(step.passing_rows), _first_look(np.flatnonzero(step.weight > 0))
     rows = np.append(passing, at_risk)
-    both = np.array([cut.holds(rows) for cut in cuts], np.float32)
+    grid = list(_grid(step))
+    cuts = [(column, side, code) for column, side, codes in grid for code in codes.tolist()]
+    holds = (COMPARISONS[side](column.codes[rows], codes[:, None]) for column, side, codes in grid)
+    both = np.concatenate([*holds], dtype=np.float32)
     ours, theirs = np.split(both, [len(passing)], axis=1)
     theirs *= np.sqrt(step.weight[at_risk] / step.weight[at_risk].sum())
-    shares = np.triu(theirs @ theirs.T * (ours @ ours.T == 0), 1)
+    shares = theirs @ theirs.T * (ours @ ours.T == 0)
     pairs = np.argwhere(shares > most)
-    for pair in pairs[np.argsort(-shares[shares > most], kind="stable")[:_MOST_TRIED]]:
-        one, other = (cuts[at] for at in pair)
+    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+    for pair in pairs[np.argsort(-shares[*pairs.T], kind="stable")[:_MOST_TRIED]]:
+        one, other = (Cut(*cuts[at]) for at in pair)
         if one.column is other.column or (one.holds() & other.holds() & step.passed).any():
             continue
         one = one.extended(other.holds() & step.passed)
@@ -221,11 +227,11 @@ def _boxes(step: StepData) -> Iterator[Violation]:
             yield in_box(step, one, other)
 
 
-def _grid(step: StepData) -> Iterator[Cut]:
+def _grid(step: StepData) -> Iterator[tuple[Column, int, Integers]]:
+    """The codes at which to cut each column, on each side."""
     quantiles = np.arange(1, _CUTS + 1) / (_CUTS + 1)
     for column in step.continuous:
-        for code in np.unique(np.searchsorted(step.marginals[column.name].cumulative, quantiles)):
-            yield from (Cut(column, side, int(code)) for side in (-1, 1))
+        codes = np.unique(np.searchsorted(step.marginals[column.name].cumulative, quantiles))
+        yield from ((column, side, codes) for side in (-1, 1))
     for column in step.discrete:
-        for code in np.flatnonzero(np.bincount(column.codes, step.shares) > step.tolerated):
-            yield Cut(column, 0, int(code))
+        yield column, 0, np.flatnonzero(np.bincount(column.codes, step.shares) > step.tolerated)

@@ -83,6 +83,11 @@ class StepData:
         return np.flatnonzero(self.passed)
 
     @cached_property
+    def failing_share(self) -> float:
+        """No region in which nobody passed holds more."""
+        return float(self.shares @ ~self.passed)
+
+    @cached_property
     def size(self) -> float:
         """The number who passed."""
         return float(self.passing_counts.sum())

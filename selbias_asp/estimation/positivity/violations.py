@@ -18,6 +18,8 @@ _MOST_NAMED = 3
 
 Region = Mapping[str, str | tuple[float, float]]
 """Those who have, in every variable named, that level or a value strictly between those ends."""
+COMPARISONS = {-1: np.less, 0: np.equal, 1: np.greater}
+"""Of a row's code with that of a cut, by the cut's side."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,7 @@ class Cut:
         return self.column.name, self.side, 0 if self.side else self.code
 
     def holds(self, rows: Integers | slice = slice(None)) -> Mask:
-        compare = (np.equal, np.greater, np.less)[self.side]
-        return np.asarray(compare(self.column.codes[rows], self.code))
+        return np.asarray(COMPARISONS[self.side](self.column.codes[rows], self.code))
 
     def extended(self, others: Mask) -> "Cut":
         """As far as it goes without holding any of these rows."""
