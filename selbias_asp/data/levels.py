@@ -36,7 +36,7 @@ _MOST_SPELLINGS = 100
 def column_in(sheet: Sheet, name: str, rows: Integers) -> Column:
     """The levels of a column in these rows, none of which may be missing."""
     codes, values = sheet.values(name, rows)
-    cells = sheet.frame.iloc[:, sheet.place(name)]
+    cells = sheet.cells_at(sheet.place(name))
     declared = _declared(sheet, name, cells)
     if declared != "categorical":
         if isinstance(values, list) and (times := _as_times(sheet, name, rows, declared)):

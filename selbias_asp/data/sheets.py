@@ -43,6 +43,7 @@ class Sheet:
     value_codes: dict[str, dict[str, str]] = field(default_factory=dict)
     codebook: Codebook = field(default_factory=Codebook)
     _distinct: dict[int, tuple[Integers, Any]] = field(default_factory=dict, init=False)
+    _cells: dict[int, "pd.Series[Any]"] = field(default_factory=dict, init=False)
 
     @cached_property
     def header(self) -> list[str]:
@@ -119,10 +120,15 @@ class Sheet:
         ]
         return by_letters[min(close, key=len)] if close else None
 
+    def cells_at(self, place: int) -> "pd.Series[Any]":
+        if place not in self._cells:
+            self._cells[place] = self.frame.iloc[:, place]
+        return self._cells[place]
+
     def distinct(self, place: int) -> tuple[Integers, Any]:
         """A code for each row, -1 if missing, and the values: floats, or a list of texts."""
         if place not in self._distinct:
-            codes, values = _factorized(self.frame.iloc[:, place])
+            codes, values = _factorized(self.cells_at(place))
             missing, real = (
                 self._given_codes(given, place)
                 for given in (self.codebook.missing, self.codebook.not_missing)

@@ -36,21 +36,37 @@ def implied_independences(
     pairs: Iterable[NodePair] | None = None,
 ) -> Iterator[Implication]:
     """An implication for each pair, or each of `pairs`, that some of `measured` separate."""
-    dag, allowed = Dag(graph), set(measured)
     held = graph.selected if in_sample else ()
-    pending = iter(unjoined_pairs(graph, allowed, in_sample=in_sample) if pairs is None else pairs)
+    pending = iter(unjoined_pairs(graph, measured, in_sample=in_sample) if pairs is None else pairs)
     while some := list(islice(pending, _PAIRS_IN_A_PROGRAM)):
-        separators = solve_separators(graph, some, allowed, held, deadline)
+        separators = solve_separators(graph, some, measured, held, deadline)
+        found = by_procedure(graph, measured, deadline, in_sample=in_sample, pairs=some)
+        expected = {each.pair: frozenset(each.held) for each in found}
         for node, other in some:
-            deadline.check()
-            right = graph.selected if other is None else (other,)
-            separator = separators.get((node, other))
-            if separator != dag.minimal_separator([node], right, set(held), allowed):
-                ends = listed([node, *right])
+            if separators.get((node, other)) != expected.get((node, other)):
+                ends = listed([node, *(graph.selected if other is None else [other])])
                 disagree(f"the solver and the procedure differ on what separates {ends}")
-            if separator is not None:
-                among: Among = "sample" if in_sample else "both" if other is None else "population"
-                yield Implication((node,), right, tuple(sorted(separator)), held, among)
+        yield from found
+
+
+def by_procedure(
+    graph: SelectionGraph,
+    measured: Collection[str],
+    deadline: Deadline,
+    *,
+    in_sample: bool,
+    pairs: Iterable[NodePair],
+) -> list[Implication]:
+    """The same without the solver, to check it, or to choose which pairs to ask it about."""
+    dag, allowed, found = Dag(graph), set(measured), []
+    held = graph.selected if in_sample else ()
+    for node, other in pairs:
+        deadline.check()
+        right = graph.selected if other is None else (other,)
+        if (separator := dag.minimal_separator([node], right, set(held), allowed)) is not None:
+            among: Among = "sample" if in_sample else "both" if other is None else "population"
+            found.append(Implication((node,), right, tuple(sorted(separator)), held, among))
+    return found
 
 
 def other_causes(

@@ -25,9 +25,8 @@ def solve_separators(
         node_facts("always_held", always_held, number),
         pooled("asked", (f"{node},{other}" for node, other in asked)),
     ]
-    found, solver = {}, Program(("implications",), "".join(facts)).grounded(deadline)
-    solver.may_repeat = True
-    for atoms in solver.answers():
+    found = {}
+    for atoms in Program(("implications",), "".join(facts)).grounded(deadline).answers():
         (pair,) = (asked[atom[1], atom[2]] for atom in atoms if atom[0] == "pair")
         found[pair] = frozenset(name[atom[1]] for atom in atoms if atom[0] == "separator")
     return found

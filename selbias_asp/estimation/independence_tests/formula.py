@@ -1,6 +1,6 @@
 """The tests that `estimate` runs: those that bear on its formula, at a bounded cost."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -11,7 +11,7 @@ from ...model.graph import SelectionGraph
 from ...model.implications import Implication, Implications, NodePair
 from ...model.query import Query, resolve
 from ...procedures.dag import Dag
-from ...recovery.implications import implied_independences, unjoined_pairs
+from ...recovery.implications import by_procedure, implied_independences, unjoined_pairs
 from ...recovery.missing_edges import FormulaCheck
 from ...text.messages import Note
 from ...text.names import Nodes
@@ -72,26 +72,35 @@ def _check_formula(analysis: Analysis, query: Query, check: FormulaCheck) -> Imp
     def urgency(pair: NodePair) -> tuple[bool, bool]:
         return ends.isdisjoint(pair), used.isdisjoint(pair)
 
-    skipped, candidates = 0, dict[Implication, set[str]]()
     tables = known_tables(study, measured, query.external)
-    for nodes, in_sample in [(measured, True), *((table, False) for table in tables)]:
-        pairs = sorted(unjoined_pairs(graph, nodes, in_sample=in_sample), key=urgency)
-        skipped += len(pairs[_MOST_PAIRS:])
-        found = implied_independences(
-            graph, nodes, deadline, in_sample=in_sample, pairs=pairs[:_MOST_PAIRS]
-        )
-        candidates |= dict.fromkeys(under_restriction(found, graph, witness.restricted), nodes)
-    bearing = check.bearing(sorted(candidates, key=lambda each: urgency(each.pair)))
+    sources = [
+        (nodes, in_sample, sorted(unjoined_pairs(graph, nodes, in_sample=in_sample), key=urgency))
+        for nodes, in_sample in [(measured, True), *((table, False) for table in tables)]
+    ]
+
+    def implied(
+        find: Callable[..., Iterable[Implication]], is_wanted: Callable[[NodePair], bool]
+    ) -> dict[Implication, set[str]]:
+        """Each with the nodes of the table in which it can be tested."""
+        found = dict[Implication, set[str]]()
+        for nodes, in_sample, pairs in sources:
+            wanted = filter(is_wanted, pairs[:_MOST_PAIRS])
+            own = find(graph, nodes, deadline, in_sample=in_sample, pairs=wanted)
+            found |= dict.fromkeys(under_restriction(own, graph, witness.restricted), nodes)
+        return found
+
+    shortlist = sorted(implied(by_procedure, lambda _: True), key=lambda each: urgency(each.pair))
     # A pair is tested wherever it can be, since the population may rule selection out.
-    pairs = list(dict.fromkeys(each.pair for each in islice(bearing, _MOST_TESTS + 1)))
+    pairs = dict.fromkeys(each.pair for each in islice(check.bearing(shortlist), _MOST_TESTS + 1))
     places = {pair: place for place, pair in enumerate(pairs)}
-    chosen = sorted((e for e in candidates if e.pair in places), key=lambda e: places[e.pair])
+    candidates = implied(implied_independences, lambda pair: pair in places)
+    chosen = sorted(candidates, key=lambda each: places[each.pair])
     tests = {each: candidates[each] for each in chosen[:_MOST_TESTS]}
     rows = min(_MOST_ROWS, _ROWS_FOR_ALL_TESTS // max(len(tests), 1))
     checked = check_together(study, tests, witness.outcome, deadline, rows)
     # A test may hold further variables, so it is vetted again.
     checked = tuple(under_restriction(checked, graph, witness.restricted))
-    if not skipped and len(tests) == len(chosen):
+    if len(tests) == len(chosen) and all(len(pairs) <= _MOST_PAIRS for *_, pairs in sources):
         return Implications(checked)
     words = (
         "The graph is large, so only the implications nearest to the exposure and the outcome "

@@ -58,6 +58,14 @@ class Training:
         ends = pairwise(np.searchsorted(self.fold[0], range(FOLDS + 1)))
         return [*(slice(*each) for each in ends), *map(np.flatnonzero, ~self.trains[FOLDS:])]
 
+    def parts(self, values: Floats) -> list[Floats]:
+        """Terms' values in each fold's own rows."""
+        by_fold = values if values.ndim == 3 else [values] * len(self.folds)
+        return [
+            each[:, rows] if isinstance(rows, slice) else each.take(rows, axis=1)
+            for each, rows in zip(by_fold, self.members, strict=True)
+        ]
+
     @cached_property
     def trains(self) -> Any:
         """For each fold, the rows to which its model is fitted."""
@@ -139,7 +147,8 @@ class _Information:
         if values.ndim == 3:
             return np.asarray(weighted @ (values * data.trains[:, None]).mT)
         # A fold's sum is the total less the part of its own rows.
-        parts = np.array([weighted[:, rows] @ values[:, rows].T for rows in data.members])
+        pairs = zip(data.parts(weighted), data.parts(values), strict=True)
+        parts = np.array([left @ right.T for left, right in pairs])
         return np.asarray(parts[:FOLDS].sum(axis=0) - parts)
 
 
@@ -183,9 +192,8 @@ class _Regression:
             self.newest.start,
         )
         changes = np.empty((len(penalties), *data.fold.shape))
-        for k, rows in enumerate(data.members):
-            design = np.concatenate([(b[k] if b.ndim == 3 else b)[:, rows] for b in blocks])
-            changes[:, k // FOLDS, rows] = moves[:, k] @ design
+        for k, (rows, *own) in enumerate(zip(data.members, *map(data.parts, blocks), strict=True)):
+            changes[:, k // FOLDS, rows] = moves[:, k] @ np.concatenate(own)
 
         def fit(at: int) -> Any:
             return replace(self, coefficients=self.coefficients + moves[at], penalty=penalties[at])

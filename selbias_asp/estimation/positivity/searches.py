@@ -214,6 +214,8 @@ def _boxes(step: StepData) -> Iterator[Violation]:
     ours, theirs = np.split(both, [len(passing)], axis=1)
     theirs *= np.sqrt(step.weight[at_risk] / step.weight[at_risk].sum())
     shares = theirs @ theirs.T * (ours @ ours.T == 0)
+    if shares.max() <= most:
+        return
     pairs = np.argwhere(shares > most)
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
     for pair in pairs[np.argsort(-shares[*pairs.T], kind="stable")[:_MOST_TRIED]]:
