@@ -1,8 +1,8 @@
 """One ridge regression for each fold, linear or logistic, grown by whole blocks of terms.
 
 The held-out loss picks each block's penalty, and a block stays only if it lowers that loss by a
-standard error. Where a study is split into folds several times, that loss is the mean over the
-splits (repeated cross-validation), so all its folds have the same terms.
+standard error. The splits of a small study are fitted side by side: they try the same blocks, but
+each makes its own choices, so that their mean is steadier than any one.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +28,10 @@ _STALE = 0.05
 """The Gram matrices are kept until the curvature has moved by this share."""
 _LARGEST_LINK = 700
 """Its exponential is still finite."""
+_LEFT_OUT = 1e30
+"""The penalty of a block in a split that did not keep it."""
+Step = Callable[[Integers], Any]
+"""From each split's place in the grid of penalties, or -1 to leave the block out, to the fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +99,6 @@ class Training:
         link = np.minimum(link, _LARGEST_LINK)
         return np.asarray(np.log(1 + np.exp(link)) - self.response[rows] * link)
 
-    def held_out_loss(self, held_out: Floats) -> Floats:
-        """Each row's, as the mean over the splits."""
-        return np.asarray(self.loss(held_out).sum(axis=-2) / len(self.fold))
-
     def improves(self, before: Floats, after: Floats, errors: float = 1) -> bool:
         """Whether the loss falls by more than so many standard errors of its fall."""
         gain = before - after
@@ -154,7 +154,7 @@ class _Information:
 
 @dataclass(frozen=True, eq=False)
 class _Regression:
-    """Coefficients for each fold. `newest` are those whose penalty is being chosen."""
+    """Each fold's coefficients and penalties. Those of the `newest` terms are being chosen."""
 
     terms: tuple[Terms | _ByFold, ...]
     places: tuple[slice, ...]
@@ -169,36 +169,49 @@ class _Regression:
         return links
 
     def widened(self, terms: Terms | _ByFold, count: int) -> Self:
-        newest = slice(len(self.penalty), len(self.penalty) + count)
-        coefficients = np.hstack([self.coefficients, np.zeros((len(self.coefficients), count))])
-        penalty = np.append(self.penalty, np.zeros(count))
+        folds, width = self.coefficients.shape
+        newest, zeros = slice(width, width + count), np.zeros((folds, count))
+        coefficients, penalty = (np.hstack([x, zeros]) for x in (self.coefficients, self.penalty))
         return type(self)(
             (*self.terms, terms), (*self.places, newest), coefficients, penalty, newest
         )
 
     def steps(
         self, data: Training, score: Floats, information: _Information, grid: Floats | None
-    ) -> tuple[Callable[[int], Self], Floats]:
+    ) -> tuple[Step, Floats]:
         """A Newton step for each penalty in the grid, and the change in each held-out link."""
         blocks = [_values(each, data.rows, data.folds) for each in self.terms]
         gradient = np.hstack([_times(score, each.mT) for each in blocks])
-        penalties = self.penalty[None].repeat(1 if grid is None else len(grid), axis=0)
-        if grid is not None:
-            penalties[:, self.newest] = grid[:, None]
+        penalties = _at_each(self.penalty, self.newest, grid)
         moves = _solved(
             information.gram(self.terms),
             penalties + 1e-12 * data.weight.sum(),
-            gradient - penalties[:, None] * self.coefficients,
+            gradient - penalties * self.coefficients,
             self.newest.start,
         )
         changes = np.empty((len(penalties), *data.fold.shape))
         for k, (rows, *own) in enumerate(zip(data.members, *map(data.parts, blocks), strict=True)):
             changes[:, k // FOLDS, rows] = moves[:, k] @ np.concatenate(own)
 
-        def fit(at: int) -> Any:
-            return replace(self, coefficients=self.coefficients + moves[at], penalty=penalties[at])
+        return _step(self, moves, penalties, self.newest), changes
 
-        return fit, changes
+
+def _at_each(penalty: Floats, newest: slice, grid: Floats | None) -> Floats:
+    """The folds' penalties, with those of the newest terms at each point of any grid."""
+    penalties = penalty[None].repeat(1 if grid is None else len(grid), axis=0)
+    if grid is not None:
+        penalties[..., newest] = grid[:, None, None]
+    return penalties
+
+
+def _step(part: Any, moves: Floats, penalties: Floats, newest: slice) -> Step:
+    def fit(chosen: Integers) -> Any:
+        at = chosen.repeat(FOLDS), np.arange(len(part.coefficients))
+        move, penalty, is_left_out = moves[at], penalties[at], at[0] < 0
+        move[is_left_out], penalty[is_left_out, newest] = 0, _LEFT_OUT
+        return replace(part, coefficients=part.coefficients + move, penalty=penalty)
+
+    return fit
 
 
 def _solved(gram: Floats, penalties: Floats, slopes: Floats, shared: int) -> Floats:
@@ -208,10 +221,12 @@ def _solved(gram: Floats, penalties: Floats, slopes: Floats, shared: int) -> Flo
     """
     old, new = slice(shared), slice(shared, None)
     sides = np.concatenate([gram[:, old, new], slopes[0, :, old, None]], axis=2)
-    partial = np.linalg.solve(gram[:, old, old] + np.diag(penalties[0, old]), sides)
+    partial = np.linalg.solve(
+        gram[:, old, old] + penalties[0, :, old, None] * np.eye(shared), sides
+    )
     explained = gram[:, new, old] @ partial
     ridges = (gram[:, new, new] - explained[..., :-1])[None].repeat(len(penalties), axis=0)
-    np.einsum("...ii->...i", ridges)[...] += penalties[:, None, new]
+    np.einsum("...ii->...i", ridges)[...] += penalties[..., new]
     moves = np.linalg.solve(ridges, slopes[..., new, None] - explained[..., -1:])
     older = partial[..., -1:] - partial[..., :-1] @ moves
     return np.asarray(np.concatenate([older, moves], axis=2)[..., 0])
@@ -228,7 +243,7 @@ class _Intercepts:
 
     codes: Callable[[Points], Integers]
     coefficients: Floats
-    penalty: float = 0
+    penalty: Floats
 
     @classmethod
     def of(cls, keys: Keys, data: Training) -> Self:
@@ -238,27 +253,22 @@ class _Intercepts:
             places = np.searchsorted(seen, key := keys(rows)).clip(max=len(seen) - 1)
             return np.where(seen[places] == key, places, len(seen))
 
-        return cls(codes, np.zeros((len(data.folds), len(seen) + 1)))
+        return cls(codes, *(np.zeros((len(data.folds), width)) for width in (len(seen) + 1, 1)))
 
     def at(self, rows: Points, folds: range) -> Floats:
         return np.asarray(np.take(self.coefficients[folds], rows.values(self.codes), axis=1))
 
     def steps(
         self, data: Training, score: Floats, information: _Information, grid: Floats | None
-    ) -> tuple[Callable[[int], Self], Floats]:
+    ) -> tuple[Step, Floats]:
         codes, count = data.rows.values(self.codes), self.coefficients.shape[1]
         gradient, gram = (
             np.array([np.bincount(codes, each, count) for each in by_fold])
             for by_fold in (score, information.curvature * data.trains)
         )
-        penalties = np.array([self.penalty] if grid is None else grid)[:, None, None]
+        penalties = _at_each(self.penalty, slice(None), grid)
         moves = (gradient - penalties * self.coefficients) / (gram + penalties)
-
-        def fit(at: int) -> Any:
-            penalty = penalties[at].item()
-            return replace(self, coefficients=self.coefficients + moves[at], penalty=penalty)
-
-        return fit, moves[:, data.own_fold, codes]
+        return _step(self, moves, penalties, slice(None)), moves[:, data.own_fold, codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -293,16 +303,14 @@ class _Growth:
         mean = np.average(data.response, weights=data.weight)
         self.grid = PENALTIES * data.variance(np.asarray(mean))
         start = np.full((len(data.folds), 1), logit(mean) if data.is_logistic else mean)
-        ridge = Ridge(
-            (_Regression((_intercept,), (slice(0, 1),), start, np.zeros(1), slice(1, 1)),)
-        )
+        ridge = Ridge((_Regression((_intercept,), (slice(0, 1),), start, 0 * start, slice(1, 1)),))
         self._keep(ridge, ridge.at(data.rows, data.folds))
         self._information = _Information(data, np.zeros(data.rows.size))
 
     def _keep(self, ridge: Ridge, links: Floats) -> None:
         data, held_out = self.data, self.data.held_out(links)
         residual = data.weight * (data.response - data.mean(held_out).mean(axis=0))
-        self.ridge, self.links, self.loss = ridge, links, data.held_out_loss(held_out)
+        self.ridge, self.links, self.loss = ridge, links, data.loss(held_out)
         self.score = Score(residual, residual**2 / data.counts)
 
     def try_terms(self, name: str, block: Block, *, is_kept: bool = False) -> None:
@@ -311,7 +319,7 @@ class _Growth:
         if terms is features.main_effects:
             # The exposures come first, and take the least penalty.
             exposures = int(rows.encoding.is_exposure.sum())
-            wider.penalty[1 : 1 + exposures] = self.grid[0]
+            wider.penalty[:, 1 : 1 + exposures] = self.grid[0]
             wider = replace(wider, newest=slice(1 + exposures, None))
         self._try(name, 0, wider, is_kept)
         if terms in self.ridge.parts[0].terms:
@@ -368,7 +376,7 @@ class _Growth:
         score = data.weight * data.trains * (data.response - mean)
         return score, data.weight * data.variance(mean).mean(axis=0)
 
-    def _steps(self, part: Any, links: Floats, grid: Any) -> tuple[Callable[[int], Any], Floats]:
+    def _steps(self, part: Any, links: Floats, grid: Any) -> tuple[Step, Floats]:
         data = self.data
         data.deadline.check()
         (score, curvature), known = self._slopes(links), self._information.curvature
@@ -376,30 +384,36 @@ class _Growth:
             self._information = _Information(data, curvature)
         fit, changes = part.steps(data, score, self._information, grid)
         changes += data.held_out(links)
-        return fit, data.held_out_loss(changes)
+        return fit, data.loss(changes)
 
     def _try(self, name: str, place: int, part: Any, is_kept: bool) -> None:
         """Fit a new block at each penalty. The older blocks keep theirs."""
         data, ridge, links, grid = self.data, self.ridge, self.links, self.grid
-        before = self.loss
+        before, splits = self.loss, np.arange(len(data.fold))
         ridge, last = ridge.with_part(place, part), before @ data.weight
         for step in range(_NEWTON_STEPS):
             fit, losses = self._steps(ridge.parts[place], links, grid)
-            best = int((losses @ data.weight).argmin())
-            if step == 0 and not (is_kept or data.improves(before, losses[best])):
-                return
-            chosen, total = max(best - self.undersmooth, 0), losses[best] @ data.weight
-            ridge = ridge.with_part(place, fit(chosen))
+            best = (losses @ data.weight).argmin(axis=0)
+            if step == 0:
+                gains = map(data.improves, before, losses[best, splits])
+                stays = np.full(len(splits), True) if is_kept else np.array([*gains])
+                if not stays.any():
+                    return
+            chosen = np.maximum(best - self.undersmooth, 0)
+            total = np.where(stays, losses[best, splits] @ data.weight, last)
+            ridge = ridge.with_part(place, fit(np.where(stays, chosen, -1)))
             links = ridge.at(data.rows, data.folds)
             for other in set(range(len(ridge.parts))) - {place}:
-                ridge = ridge.with_part(other, self._steps(ridge.parts[other], links, None)[0](0))
+                fit = self._steps(ridge.parts[other], links, None)[0]
+                ridge = ridge.with_part(other, fit(np.zeros_like(splits)))
                 links = ridge.at(data.rows, data.folds)
             unit = 1 if data.is_logistic else 2 * total / data.weight.sum()
             is_exact = not data.is_logistic and len(ridge.parts) == 1
-            if is_exact or abs(last - total) < _SETTLED * unit:
+            if is_exact or (abs(last - total) < _SETTLED * unit).all():
                 break
-            last, grid = total, grid if is_kept else grid[max(chosen - 1, 0) : best + 2]
-        if is_kept or total < before @ data.weight:
+            near = slice(max(chosen[stays].min() - 1, 0), best[stays].max() + 2)
+            last, grid = total, grid if is_kept else grid[near]
+        if is_kept or total.sum() < (before @ data.weight).sum():
             self._keep(replace(ridge, blocks=tuple(dict.fromkeys((*ridge.blocks, name)))), links)
 
     def products(self, order: int, *, with_exposure: bool = False) -> Iterator[Block]:

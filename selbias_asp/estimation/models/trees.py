@@ -156,7 +156,7 @@ def boost(data: Training, main: Ridge, ridge: Ridge) -> Boosted | None:
     if ridge is main or data.counts.sum() <= _FEWEST_PEOPLE or len(data.fold) > 1:
         return None
     plain, smooth = (
-        data.held_out_loss(data.held_out(each.at(data.rows, data.folds))) for each in (main, ridge)
+        data.loss(data.held_out(each.at(data.rows, data.folds))[0]) for each in (main, ridge)
     )
     if not data.improves(plain, smooth, _CLEAR):
         return None
