@@ -8,26 +8,25 @@ import numpy as np
 
 from ..data.arguments import Data, DataArguments
 from ..data.cells import Cells, aligned
-from ..data.coding import Coding
 from ..data.columns import Mask
 from ..data.margins import joint_in
 from ..data.opening import open_study
 from ..data.regimes import code_exposures, exposure_group_of
 from ..data.study import Study
 from ..errors import DataError, QueryError
-from ..estimand.notation import TEXT
 from ..model.graph import SelectionGraph
 from ..model.groups import Among
 from ..model.query import Query, resolve
 from ..model.time_order import in_time
+from ..model.witness import Witness
 from ..text.messages import Note, option
-from ..text.names import Names, listed, shown
+from ..text.names import Names, shown
 from .comparison import Comparison, WeightPlan
 from .groups import settle_labels
 from .inference.variance import EstimatedWeights
 from .outcome import Outcome, outcome_in
 from .planning import ChosenFormula, find_formula
-from .results.values import Estimate
+from .results.figures import Figures
 from .settings import Settings
 
 
@@ -46,8 +45,8 @@ class TimeToEvent(Protocol):
     def outcome(self, sample: Cells) -> Outcome:
         """The one whose means are estimated first."""
 
-    def completed(self, found: Estimate, analysis: "Analysis", means: Any) -> Estimate:
-        """The estimate of those means, with the measures and curves of the time."""
+    def completed(self, figures: Figures, analysis: "Analysis", means: Any) -> Figures:
+        """The figures of those means, with the measures and curves of the time."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,9 @@ class Analysis:
     settings: Settings
     weights: EstimatedWeights | None = None
     times: TimeToEvent | None = None
+
+    def with_witness(self, witness: Witness) -> "Analysis":
+        return replace(self, formula=replace(self.formula, witness=witness))
 
     def read(
         self, columns: Iterable[str], external: tuple[str, ...] = ()
@@ -97,8 +99,8 @@ class Analysis:
         partial = witness.exposure if witness.among.is_exposed else ()
         return aligned(sample, population, continuous=continuous, partial=partial)
 
-    def compare(self, sample: Cells, population: Cells | None) -> tuple[Estimate, Comparison]:
-        """Code the exposure groups and the outcome, and `start` an estimate of their contrasts."""
+    def compare(self, sample: Cells, population: Cells | None) -> Comparison:
+        """Code the exposure groups and the outcome."""
         names = in_time(self.study.graph, self.formula.witness.exposure)
         exposure, regimes = code_exposures(
             [sample.columns[name] for name in names], *self.exposure_levels
@@ -106,10 +108,9 @@ class Analysis:
         outcome, is_compared = self.outcome(sample)
         group = np.where(is_compared, exposure_group_of(sample, exposure), -1)
         is_cohort = self.study.is_cohort and population is not None
-        start = self.start(sample, population, exposure, outcome.coding, group >= 0)
         among, first = self.formula.witness.among, names[0] if names else ""
-        compared = Comparison(sample, first, group, outcome, population, is_cohort, regimes, among)
-        return start, compared
+        rows = sample, first, group, outcome, population, is_cohort, regimes, among
+        return Comparison(*rows, coding=exposure, notes=self.not_compared(sample, group >= 0))
 
     def outcome(self, sample: Cells) -> tuple[Outcome, Mask]:
         """The outcome in these rows, and those of them at a level that is compared."""
@@ -121,38 +122,14 @@ class Analysis:
         column = sample.columns[witness.outcome[0]]
         return outcome_in(column, self.cases, witness.target.is_odds_ratio)
 
-    def start(
-        self,
-        sample: Cells,
-        population: Cells | None,
-        exposure: Coding | None,
-        outcome: Coding | None,
-        compared: Mask,
-    ) -> Estimate:
-        """What is known before any arithmetic, for an estimator to complete."""
-        witness = self.formula.witness
-        notes = self.formula.notes + sample.notes + self._population_notes(population)
-        if others := sample.counts[~compared].sum():
-            ends = witness.exposure + (witness.outcome if witness.target.is_odds_ratio else ())
-            where = f"at other levels of {' or '.join(map(shown, ends))}"
-            words = f"In neither group compared, {where}: {others:,.10g} people."
-            notes += (Note("not-compared", words, people=float(others)),)
-        return Estimate(
-            target=witness.target,
-            quantity=TEXT.expression(witness.estimand.target),
-            method="",
-            measures={},
-            exposure=exposure,
-            outcome=outcome,
-            size=sample.size,
-            witness=witness,
-            among=witness.among,
-            causal=witness.target.is_causal or self.formula.result.causal,
-            confidence=self.settings.confidence,
-            notes=notes,
-            result=self.formula.result,
-            missing=self.formula.missing,
-        )
+    def not_compared(self, sample: Cells, is_compared: Mask) -> tuple[Note, ...]:
+        witness, others = self.formula.witness, float(sample.counts[~is_compared].sum())
+        if not others:
+            return ()
+        ends = witness.exposure + (witness.outcome if witness.target.is_odds_ratio else ())
+        where = f"at other levels of {' or '.join(map(shown, ends))}"
+        words = f"In neither group compared, {where}: {others:,.10g} people."
+        return (Note("not-compared", words, people=others),)
 
     def refuse_stray_text(self, sample: Cells, names: Iterable[str], opening: str = "") -> None:
         for name in names:
@@ -163,35 +140,6 @@ class Analysis:
                     f"{opening}{name!r} would be a numeric column, but "
                     f"{self.study.sheet.row(row)} has {text!r}."
                 )
-
-    def _population_notes(self, population: Cells | None) -> tuple[Note, ...]:
-        if population is None:
-            unused = Note("population-unused", "The formula does not need the population table.")
-            is_unused = (self.study.table or self.study.margins) and not self.weights
-            return (unused,) if is_unused else ()
-        counts = float(population.counts.sum())
-        if self.study.own_population is not None:
-            kind = "own"
-            words = (
-                f"The population's distribution of {listed(population.columns)} comes from the "
-                f"study's own rows: those of {counts:,.10g} people."
-            )
-        elif self.study.is_cohort:
-            kind, words = "cohort", f"The population is the whole cohort of {counts:,.10g}."
-        elif population.kind == "exact":
-            kind = "census"
-            words = (
-                "The population table is taken as exact. If it comes from a survey, give the "
-                "survey's size, and the intervals will allow for it."
-            )
-        else:
-            kind = "survey"
-            words = f"The population table is taken as a separate sample of {counts:,.10g} people."
-        if self.formula.witness.among is Among.UNSELECTED and self.study.is_cohort:
-            words = f"Those not sampled are the unselected rows of the cohort of {counts:,.10g}."
-        elif self.formula.witness.among is Among.UNSELECTED:
-            words += " It must describe those not sampled, without the sample."
-        return (*population.notes, Note(f"population-{kind}", words, people=counts))
 
 
 def open_analysis(

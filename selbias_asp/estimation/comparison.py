@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..data.cells import Cells
+from ..data.coding import Coding
 from ..data.columns import Floats, Integers, Mask
 from ..data.groups import Groups
 from ..data.regimes import Regimes
@@ -13,6 +14,7 @@ from ..errors import DataError
 from ..model.groups import Among
 from ..model.query import Target
 from ..model.witness import Witness
+from ..text.messages import Note
 from .inference.survey import Sampling
 from .outcome import Outcome
 
@@ -107,6 +109,7 @@ class Comparison:
         in which a group is those who adhered to its regime and were followed to the end.
     among: the people over whom the means are averaged.
     kept: under trimming, the sample's rows that are left.
+    coding, notes: for the reader, the levels of the exposure, and who is in neither group.
     """
 
     sample: Cells
@@ -118,6 +121,8 @@ class Comparison:
     regimes: Regimes = field(default_factory=dict)
     among: Among = Among.POPULATION
     kept: Mask | None = None
+    coding: Coding | None = None
+    notes: tuple[Note, ...] = ()
 
     @property
     def trimmed(self) -> "Comparison":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,12 +19,14 @@ from ...progress import progress_bar
 from ...text.messages import Note
 from ...text.names import listed
 from ..analysis import Analysis
+from ..assembly import assemble
+from ..comparison import Comparison
 from ..inference.contrasts import MEANS, OF_EVERYONE, RISKS, Contrast
 from ..means.risks import crude_measures
 from ..odds_ratios.homogeneity import wald_test
 from ..positivity import Overlap, require_same_strata
+from ..results.figures import Figures
 from ..results.parts import WIDENED, Homogeneity, Measure, Stratum
-from ..results.values import Estimate
 from .fit import JointFit
 from .likelihood import System
 from .measures import EXPOSED, OTHER, REFERENCE, CellRoles, Functional
@@ -48,8 +50,8 @@ def _estimate(analysis: Analysis, on_search: Callable[[], object]) -> AlgebraEst
     witness, settings = analysis.formula.witness, analysis.settings
     instruments = witness.instruments
     sample, population = analysis.read(witness.context + witness.anchors + instruments, instruments)
-    start, comparison = analysis.compare(sample, population)
-    question, banded = _tabulated(witness, sample, population, start)
+    comparison = analysis.compare(sample, population)
+    question, banded = _tabulated(witness, comparison)
     tables = question.tables
     system = _system(tables, comparison.is_cohort)
     fit = JointFit(system, settings.confidence, settings.deadline, on_search)
@@ -74,18 +76,17 @@ def _estimate(analysis: Analysis, on_search: Callable[[], object]) -> AlgebraEst
     if is_odds_ratio and len(strata) > 1 and sample.kind != "exact":
         homogeneity = (_homogeneity(fit, apart, [each["odds_ratio"] for each in by_stratum]),)
     joint = Joint(tuple(tables.codes), tuple(tables.rows()), tuple(fit.joint.ravel().tolist()))
-    found = replace(
-        start,
+    figures = Figures(
         method="recovery by algebra, with a constrained maximum-likelihood fit"
         if fit.rank.full
         else "bounds only, because the data do not show that the rank condition holds",
         measures=measured(question.functionals(within)) if is_odds_ratio or not apart else {},
-        crude=crude_measures(start, comparison, settings),
+        crude=crude_measures(witness, comparison, settings),
         strata=tuple(strata),
         homogeneity=homogeneity,
         pooled_over=apart if is_odds_ratio else (),
-        notes=(*banded, *fit_notes(witness, tables, fit), *start.notes),
     )
+    found = assemble(analysis, comparison, figures, (*banded, *fit_notes(witness, tables, fit)))
     return AlgebraEstimate(
         **vars(found), rank=fit.rank, misfit=fit.misfit, joint=joint if fit.rank.full else None
     )
@@ -137,13 +138,12 @@ class _Question:
             overlap.require_strata("Merge that stratum with another.")
 
 
-def _tabulated(
-    witness: Witness, sample: Cells, population: Cells | None, start: Estimate
-) -> tuple[_Question, tuple[Note, ...]]:
+def _tabulated(witness: Witness, comparison: Comparison) -> tuple[_Question, tuple[Note, ...]]:
     """By exact values or, if those leave strata empty, with the measurements in bands.
 
     The variables on which selection depends act by their exact values, so they are never banded.
     """
+    sample, population = comparison.sample, comparison.population
     instruments, anchors = witness.instruments, witness.anchors
     ends = (*witness.exposure, *witness.outcome)
     rest = [name for name in (*ends, *witness.context) if name not in instruments + anchors]
@@ -152,7 +152,7 @@ def _tabulated(
         if theirs is not None:
             require_same_strata(ours, theirs, instruments)
         tables = tabulate(ours, theirs, instruments, anchors, rest)
-        question = _Question(witness, tables, start.exposure, start.outcome)
+        question = _Question(witness, tables, comparison.coding, comparison.outcome.coding)
         question.require_positivity()
         return question
 

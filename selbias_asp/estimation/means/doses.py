@@ -15,11 +15,13 @@ from ...model.groups import Among
 from ...text.messages import Note, option
 from ...text.names import shown
 from ..analysis import Analysis
+from ..assembly import assemble
 from ..comparison import Comparison, WeightPlan
 from ..groups import require_large_groups
 from ..inference.bootstrap import bootstrap, with_sampling_error
 from ..inference.variance import EstimatedWeights, Linearised, through_estimated_weights
 from ..outcome import require_usable_units
+from ..results.figures import Figures
 from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import WEIGHTED, Settings
@@ -30,7 +32,7 @@ from .model_plan import plan_models
 from .nuisance import require_adjusted
 from .pool import pool_rows
 from .positivity import extrapolation_note
-from .risks import weighting_of, with_figures
+from .risks import figures_of, weighting_of
 from .selection_weights import SelectionWeights
 
 _COUNTLESS = 1e12
@@ -86,18 +88,18 @@ def estimate_at_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
     _refuse_what_needs_groups(analysis, plan)
     if not analysis.weights:
         witness, plan = plan_models(analysis, plan, has_groups=False)
+        analysis = analysis.with_witness(witness)
     sample, population = analysis.read_for_models(plan)
     analysis.refuse_stray_text(sample, plan.columns)
     require_large_groups(sample, plan.columns, settings)
     require_usable_units(sample.columns[name])
     doses = code_doses(sample.columns[name], sample.counts, *analysis.exposure_levels)
     high, low = map(sample.columns[name].written, doses.tolist())
-    coding = Coding(name, high, low)
     outcome, is_compared = analysis.outcome(sample)
     if not is_compared.all():
         raise InputError("With a continuous exposure, the outcome must have just two levels.")
-    start = analysis.start(sample, population, coding, outcome.coding, is_compared)
-    comparison = Comparison(sample, name, np.zeros(len(sample), dtype=np.intp), outcome)
+    group = np.zeros(len(sample), dtype=np.intp)
+    comparison = Comparison(sample, name, group, outcome, coding=Coding(name, high, low))
     selection = _selection_weights(analysis, comparison, population, plan, witness.among)
     weights, checks = selection or analysis.weights, Diagnostics()
     if selection:
@@ -109,27 +111,27 @@ def estimate_at_doses(analysis: Analysis, plan: WeightPlan) -> Estimate:
     positivity = DosePositivity(pool_rows(weighted, plan), name, plan, settings.deadline)
     notes = _checked(positivity, doses, selection.notes if selection else ())
     model = DoseModel(weighted, plan, doses, settings)
-    found = with_figures(start, sample, plan.by, _measures(model, weighted, weights, settings))
+    figures = figures_of(witness, sample, plan.by, _measures(model, weighted, weights, settings))
     # Where people were sampled on their outcome, their own figures mean nothing.
     if outcome.name not in witness.anchors:
         alone = replace(comparison, sample=weights.unweighted if weights else sample)
         plain = DoseModel(alone, WeightPlan(), doses, settings)
-        crude = with_figures(start, sample, (), _measures(plain, alone, None, settings))
-        found = replace(found, crude=crude.measures)
+        crude = figures_of(witness, sample, (), _measures(plain, alone, None, settings))
+        figures["crude"] = crude["measures"]
     if weights:
         models = selection.estimator.models() if selection else ()
         parts = sample.groups(()), weights.sample.weight, models, Diagnostics()
-        found = replace(found, weighting=weighting_of(analysis, comparison, *parts))
-    return replace(
-        found,
-        witness=witness,
+        figures["weighting"] = weighting_of(analysis, comparison, *parts)
+    figures |= Figures(
         method="the parametric g-formula at two doses"
         + ", under inverse probability of selection weights" * bool(selection),
         model=model.text,
         balance=checks.balance,
         overlap=checks.overlap,
-        notes=(_note(sample.columns[name], doses), *start.notes, *checks.notes, *notes),
+        notes=checks.notes + notes,
     )
+    leading = (_note(sample.columns[name], doses),)
+    return assemble(analysis, replace(comparison, population=population), figures, leading)
 
 
 def _selection_weights(

@@ -1,7 +1,5 @@
 """Risks and means: plan, weight to any margins, and compare two levels or two doses."""
 
-from dataclasses import replace
-
 from ...data.cells import UnmatchedError
 from ...errors import DataError
 from ...text.messages import Note
@@ -58,29 +56,27 @@ def _at_levels(analysis: Analysis, plan: WeightPlan) -> Estimate:
                 sample, population = analysis.read_for_models(plan)
             elif population:
                 sample, population = analysis.aligned(sample, population)
-            start, comparison = analysis.compare(sample, population)
+            comparison = analysis.compare(sample, population)
             if (method := choose_method(comparison, plan, settings)) == "strata":
-                start = replace(start, method=method_in_words(method, plan.columns))
-                return from_means(analysis, start, comparison, plan, method)
+                words = method_in_words(method, plan.columns)
+                return from_means(analysis, comparison, plan, method, words)
         except UnmatchedError as error:
             analysis.refuse_stray_text(sample, covariates, f"{error} ")
             raise
     analysis.refuse_stray_text(sample, covariates)
-    fitted = _by_models(analysis, plan, method)
     if settings.estimators:
-        return fitted
+        return _by_models(analysis, plan, method)
     continuous = [name for name in covariates if sample.columns[name].is_continuous]
     why = "the covariates leave some strata empty or sparse"
     if continuous:
         why = f"{listed(continuous)} {'are' if continuous[1:] else 'is'} continuous"
     words = f"Models were fitted in place of stratification, because {why}."
-    return replace(fitted, notes=(Note("thin-strata", words, continuous=continuous), *fitted.notes))
+    return _by_models(analysis, plan, method, Note("thin-strata", words, continuous=continuous))
 
 
-def _by_models(analysis: Analysis, usual: WeightPlan, method: Method) -> Estimate:
-    witness, plan = analysis.formula.witness, usual
+def _by_models(analysis: Analysis, plan: WeightPlan, method: Method, *why: Note) -> Estimate:
     if not analysis.weights:
-        witness, plan = plan_models(analysis, usual)
-    start, comparison = analysis.compare(*analysis.read_for_models(plan))
-    start = replace(start, witness=witness, method=method_in_words(method, ()))
-    return from_means(analysis, start, comparison, plan, method)
+        witness, plan = plan_models(analysis, plan)
+        analysis = analysis.with_witness(witness)
+    comparison = analysis.compare(*analysis.read_for_models(plan))
+    return from_means(analysis, comparison, plan, method, method_in_words(method, ()), why)

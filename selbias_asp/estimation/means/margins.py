@@ -56,7 +56,7 @@ class Calibrated:
 
 def calibrate_at_once(analysis: Analysis, plan: WeightPlan) -> Calibrated:
     """Calibrate in place of the plan's model of selection."""
-    settings, formula = analysis.settings, analysis.formula
+    settings = analysis.settings
     if settings.selection_formula is not None:
         raise InputError(
             "Separate margins settle the model of selection: it has a term for each. Leave out "
@@ -64,7 +64,7 @@ def calibrate_at_once(analysis: Analysis, plan: WeightPlan) -> Calibrated:
         )
     if settings.has_formula:
         witness, plan = plan_models(analysis, plan)
-        analysis = replace(analysis, formula=replace(formula, witness=witness))
+        analysis = analysis.with_witness(witness)
     names = _calibrated_variables(analysis, plan)
     sample, _ = analysis.read([*plan.columns, *names])
     return calibrate(analysis, plan, sample, names)

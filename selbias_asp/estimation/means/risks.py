@@ -13,8 +13,10 @@ from ...data.columns import Floats
 from ...data.counts import quotient
 from ...data.groups import Groups
 from ...model.groups import Among
+from ...model.witness import Witness
 from ...text.messages import Note
 from ..analysis import Analysis
+from ..assembly import assemble
 from ..comparison import Comparison, WeightPlan, require_clusters
 from ..groups import require_large_groups
 from ..inference import intervals
@@ -23,7 +25,8 @@ from ..inference.variance import effective_size
 from ..odds_ratios import homogeneity
 from ..odds_ratios.mantel_haenszel import cross_products, pooled_ratio
 from ..odds_ratios.methods import crude_odds_ratio
-from ..results.parts import Homogeneity, Measure, Weighting, strata_of
+from ..results.figures import Figures
+from ..results.parts import Measure, Weighting, strata_of
 from ..results.values import Estimate
 from ..settings import Method, Settings
 from .balance import Diagnostics, diagnose
@@ -32,46 +35,50 @@ from .trimming import trim
 
 
 def from_means(
-    analysis: Analysis, start: Estimate, comparison: Comparison, plan: WeightPlan, method: Method
+    analysis: Analysis,
+    comparison: Comparison,
+    plan: WeightPlan,
+    method: Method,
+    in_words: str,
+    leading: tuple[Note, ...] = (),
 ) -> Estimate:
-    """`start`, completed with the measures of the means that this method recovers."""
-    settings = replace(analysis.settings, method=method)
+    """The measures of the means that this method recovers. `leading` is as for `assemble`."""
+    settings, witness = replace(analysis.settings, method=method), analysis.formula.witness
     if method != "strata":
         covariates = (name for name in plan.columns if name in comparison.sample.columns)
         require_large_groups(comparison.sample, covariates, settings)
     whole = comparison
     if settings.trim:
         comparison, note = trim(comparison, plan, settings)
-        start = replace(start, notes=(note, *start.notes))
+        leading += (note,)
     compared = comparison.trimmed
     if comparison.sample.survey and settings.replicates != 0:
         require_clusters(comparison.sample.take(compared.group >= 0), *comparison.exposures)
     means = recover_means(comparison, plan, settings, analysis.weights)
     sample, models = comparison.sample, means.estimator.models()
     by = sample.groups(plan.by)
-    found = with_figures(start, sample, plan.by, _measures(compared, by, means, settings))
-    if start.target.is_odds_ratio and plan.by:
-        pooled, test = _pooled(comparison, plan, means, settings)
-        measures = {"odds_ratio": pooled}
-        found = replace(found, measures=measures, homogeneity=(test,), pooled_over=plan.by)
+    figures = figures_of(witness, sample, plan.by, _measures(compared, by, means, settings))
+    if witness.target.is_odds_ratio and plan.by:
+        figures |= _pooled(comparison, plan, means, settings)
     checks, weighting = Diagnostics(), None
     if method != "regression":
         checks = diagnose(means.estimator, means.found)
         weighting = weighting_of(analysis, compared, by, means.weight, models, checks)
-    notes = start.notes + means.notes + checks.notes + _lacking_a_group(sample, plan, means)
-    found = replace(
-        found,
+    figures |= Figures(
+        method=in_words,
         weighting=weighting,
         model=None if weighting else "; ".join(models) or None,
         balance=checks.balance,
         overlap=checks.overlap,
-        notes=notes,
+        notes=means.notes + checks.notes + _lacking_a_group(sample, plan, means),
     )
     if analysis.times:
-        return analysis.times.completed(found, analysis, means)
-    del means  # Frees the fit's memory for the crude one.
-    crude = replace(whole, sample=analysis.weights.unweighted if analysis.weights else sample)
-    return replace(found, crude=crude_measures(start, crude, settings))
+        figures = analysis.times.completed(figures, analysis, means)
+    else:
+        del means  # Frees the fit's memory for the crude one.
+        crude = replace(whole, sample=analysis.weights.unweighted if analysis.weights else sample)
+        figures["crude"] = crude_measures(witness, crude, settings)
+    return assemble(analysis, whole, figures, leading)
 
 
 def _lacking_a_group(sample: Cells, plan: WeightPlan, means: Means) -> tuple[Note, ...]:
@@ -86,15 +93,13 @@ def _lacking_a_group(sample: Cells, plan: WeightPlan, means: Means) -> tuple[Not
     return (Note("strata-lack-an-arm", words, strata=count, first=first),)
 
 
-def with_figures(
-    start: Estimate, sample: Cells, by: Sequence[str], measures: list[dict[str, Measure]]
-) -> Estimate:
-    """`start` with those that its target has, for each level of `by` or else for everyone."""
-    if start.target.is_odds_ratio:
+def figures_of(
+    witness: Witness, sample: Cells, by: Sequence[str], measures: list[dict[str, Measure]]
+) -> Figures:
+    """The measures that the target has, for each level of `by` or else for everyone."""
+    if witness.target.is_odds_ratio:
         measures = [{"odds_ratio": each["odds_ratio"]} for each in measures]
-    if by:
-        return replace(start, strata=strata_of(sample, by, measures))
-    return replace(start, measures=measures[0])
+    return Figures(strata=strata_of(sample, by, measures)) if by else Figures(measures=measures[0])
 
 
 def effective_sizes(comparison: Comparison, by: Groups, means: Means) -> Floats:
@@ -111,14 +116,12 @@ def _measures(
 
 
 def crude_measures(
-    start: Estimate, comparison: Comparison, settings: Settings
+    witness: Witness, comparison: Comparison, settings: Settings
 ) -> dict[str, Measure]:
-    witness = start.witness
-    assert witness is not None
     # Where people were sampled on their outcome, the share of cases is no risk.
     on_outcome = witness.outcome[0] in witness.anchors and bool(witness.exposure)
-    if comparison.outcome.is_logistic and (on_outcome or start.target.is_odds_ratio):
-        return crude_odds_ratio(comparison, start.confidence)
+    if comparison.outcome.is_logistic and (on_outcome or witness.target.is_odds_ratio):
+        return crude_odds_ratio(comparison, settings.confidence)
     alone = replace(comparison, population=None, is_cohort=False, among=Among.POPULATION)
     means = recover_means(alone, WeightPlan(), settings.without_models())
     return _measures(comparison, comparison.sample.groups(()), means, settings)[0]
@@ -144,9 +147,7 @@ def weighting_of(
     return Weighting(*sizes, models, series, checks.by_wave, checks.bounded)
 
 
-def _pooled(
-    comparison: Comparison, plan: WeightPlan, means: Means, settings: Settings
-) -> tuple[Measure, Homogeneity]:
+def _pooled(comparison: Comparison, plan: WeightPlan, means: Means, settings: Settings) -> Figures:
     """The Mantel-Haenszel odds ratio, Σ (ad/n) / Σ (bc/n), of the recovered 2×2 tables."""
     estimated = means.estimated
     usable = ~np.isnan(estimated.values).any(axis=1)
@@ -179,4 +180,4 @@ def _pooled(
         logs = np.log(RISKS["odds_ratio"](*risks.T))
         logits = influence.multiply(1 / (risks * (1 - risks)).ravel()).tocsc()
         test = homogeneity.of_recovered(plan.by, logs, logits[:, 0::2] - logits[:, 1::2], sampling)
-    return pooled, test
+    return Figures(measures={"odds_ratio": pooled}, homogeneity=(test,), pooled_over=plan.by)

@@ -48,7 +48,7 @@ def estimate_over_waves(analysis: Analysis) -> Estimate:
     follow_up = analysis.formula.follow_up or FollowUp.at_once(analysis.study)
     if settings.outcome_formula is not None:
         witness = _with_stated_history(analysis, witness, follow_up)
-        analysis = replace(analysis, formula=replace(analysis.formula, witness=witness))
+        analysis = analysis.with_witness(witness)
     with advising(analysis):
         plan, cohort = _read(analysis, witness, follow_up)
         if analysis.study.margins and plan.external:
@@ -89,15 +89,15 @@ def _by_plan(cohort: Cells, analysis: Analysis, plan: WeightPlan) -> Estimate:
     witness, settings = analysis.formula.witness, analysis.settings
     assert isinstance(witness, SequentialWitness)
     population = analysis.study.population(plan.external) if plan.external else None
-    start, comparison = _compare(analysis, plan, cohort, population, settings.method != "strata")
+    comparison = _compare(analysis, plan, cohort, population, settings.method != "strata")
     if (method := choose_method(comparison, plan, settings)) != "strata":
         analysis.refuse_stray_text(cohort, witness.z)
-    start = replace(start, method=f"{method_in_words(method, witness.z)}, wave by wave")
+    words = f"{method_in_words(method, witness.z)}, wave by wave"
     # An arrow that the graph lacks may spoil one narrowed model, so it takes the other to back it.
     if method == "doubly-robust" and settings.outcome_formula is None:
         plan = _narrowed(plan, witness, analysis)
     with offering_models(settings):
-        return from_means(analysis, start, comparison, plan, method)
+        return from_means(analysis, comparison, plan, method, words)
 
 
 def _read(
@@ -144,7 +144,7 @@ def _read(
 
 def _compare(
     analysis: Analysis, plan: WeightPlan, cohort: Cells, population: Cells | None, continuous: bool
-) -> tuple[Estimate, Comparison]:
+) -> Comparison:
     """Each exposure group is those who adhered to its regime and were followed to the end."""
     if population:
         cohort, population = aligned(cohort, population, continuous=continuous)
@@ -155,18 +155,17 @@ def _compare(
         elif step.kind == "treatment":
             exposures.append(cohort.columns[step.name])
     coding, regimes, group = _exposure_groups(exposures, analysis.exposure_levels, stayed)
-    completers, everyone = cohort.take(stayed), np.ones(len(cohort), dtype=bool)
+    completers = cohort.take(stayed)
     outcome, values = analysis.outcome(completers)[0], np.zeros(len(cohort))
     values[stayed] = outcome.values
-    start = analysis.start(cohort, population, coding, outcome.coding, everyone)
-    notes = start.notes
-    if start.size and not stayed.all():
+    notes: tuple[Note, ...] = ()
+    if cohort.size and not stayed.all():
         count, left = float(cohort.counts.sum()), float(completers.counts.sum())
         words = f"Of the cohort of {count:,.10g}, {left:,.10g} were followed to the end."
-        notes += (Note("followed-up", words, people=count, stayed=left),)
+        notes = (Note("followed-up", words, people=count, stayed=left),)
     first, outcome = next(iter(regimes), ""), replace(outcome, values=values)
-    comparison = Comparison(cohort, first, group, outcome, population, regimes=regimes)
-    return replace(start, notes=notes), comparison
+    rows = cohort, first, group, outcome, population
+    return Comparison(*rows, regimes=regimes, coding=coding, notes=notes)
 
 
 def _exposure_groups(

@@ -242,8 +242,8 @@ def _with_unweighted_crude(found: Estimate, analysis: Analysis) -> Estimate:
         return replace(found, crude={})
     plain = replace(study.complete, sample=study.selected.astype(float))
     analysis = replace(analysis, study=replace(study, complete=plain))
-    _, comparison = analysis.compare(*analysis.read(()))
-    crude = crude_measures(found, comparison, analysis.settings)
+    assert found.witness
+    crude = crude_measures(found.witness, analysis.compare(*analysis.read(())), analysis.settings)
     if not found.exposure:
         crude = of_everyone(crude)
     if analysis.settings.replicates == 0:

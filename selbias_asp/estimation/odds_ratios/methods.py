@@ -10,8 +10,10 @@ from ...model.witness import Witness
 from ...text.messages import Note, option
 from ...text.names import listed, shown
 from ..analysis import Analysis
+from ..assembly import assemble
 from ..comparison import Comparison, require_clusters
 from ..outcome import YesNo
+from ..results.figures import Figures
 from ..results.parts import Measure, Stratum
 from ..results.values import Estimate
 from .covariates import FEWEST_EVENTS_FOR_A_TERM, Covariates
@@ -28,13 +30,12 @@ def estimate_odds_ratio(analysis: Analysis) -> Estimate:
     if analysis.settings.outcome_formula is not None:
         analysis = with_formula_checked(analysis)
     witness, settings = analysis.formula.witness, analysis.settings
-    continuity, seed = settings.continuity, settings.seed
     method = "regression" if settings.estimators else settings.method
     names = witness.kept + witness.z
     sample, _ = analysis.read(names)
-    if continuity and method == "regression":
+    if settings.continuity and method == "regression":
         raise InputError("A continuity correction is for strata, not for a regression.")
-    method = "strata" if continuity else method
+    method = "strata" if settings.continuity else method
     x, y = (sample.columns[name] for name in witness.exposure + witness.outcome)
     exposure, is_dose = code_contrast(x, sample.counts, *analysis.exposure_levels, settings)
     outcome = code_outcome(y, *analysis.cases)
@@ -62,24 +63,27 @@ def estimate_odds_ratio(analysis: Analysis) -> Estimate:
     if not is_dose:
         require_clusters(rows, x.name)
     covariates = Covariates(rows, response, names, matched, settings)
-    start = analysis.start(sample, None, exposure, outcome, compared)
-    crude = crude_odds_ratio(_pair(covariates, exposure), settings.confidence) if is_pair else {}
-    notes = start.notes + _matching(covariates)
-    start = replace(start, crude=crude, pooled_over=witness.kept, matched_on=matched, notes=notes)
-
+    notes = _matching(covariates)
     if method == "auto" and is_pair:
         why = _why_not_strata(covariates)
-        method, start = "regression" if why else "strata", replace(start, notes=start.notes + why)
+        method, notes = "regression" if why else "strata", notes + why
     if method != "strata":
         analysis.refuse_stray_text(rows, (name for name in names if name not in matched))
-        found = regressed_odds_ratio(start, covariates, is_dose)
+        figures = regressed_odds_ratio(witness, exposure, covariates, is_dose)
     elif is_pair:
-        found = stratified_odds_ratio(start, _pair(covariates, exposure), continuity, seed)
+        figures = stratified_odds_ratio(witness, _pair(covariates, exposure), matched, settings)
     else:
-        found = _each_level_by_strata(start, covariates, continuity, seed)
+        figures = _each_level_by_strata(witness, exposure, covariates)
+    if is_pair:
+        figures["crude"] = crude_odds_ratio(_pair(covariates, exposure), settings.confidence)
     if not is_dose:
-        found = replace(found, by_level=_with_counts(found, covariates))
-    return replace(found, notes=found.notes + _dropped(witness))
+        figures["by_level"] = _with_counts(figures.get("by_level", ()), exposure, covariates)
+    notes += figures["notes"] + _dropped(witness)
+    figures |= Figures(pooled_over=witness.kept, matched_on=matched, notes=notes)
+    # There may be no two groups, so everyone compared is in one.
+    whole = sample, x.name, np.where(compared, 0, -1), YesNo(y.name, 1.0 * (is_case == 1), outcome)
+    left_out = analysis.not_compared(sample, compared)
+    return assemble(analysis, Comparison(*whole, coding=exposure, notes=left_out), figures)
 
 
 def crude_odds_ratio(comparison: Comparison, confidence: float) -> dict[str, Measure]:
@@ -122,30 +126,28 @@ def _why_not_strata(covariates: Covariates) -> tuple[Note, ...]:
     return (Note("wasteful-strata", words, strata=strata.count, wasted=lost),)
 
 
-def _each_level_by_strata(
-    start: Estimate, covariates: Covariates, continuity: float, seed: int
-) -> Estimate:
-    coding, by_level = start.exposure, []
-    assert coding
+def _each_level_by_strata(witness: Witness, coding: Coding, covariates: Covariates) -> Figures:
+    settings, by_level = covariates.settings, []
     for level in covariates.sample.columns[coding.column].pruned().labels:
         if level != coding.reference:
-            covariates.settings.deadline.check()
+            settings.deadline.check()
             pair = _pair(covariates, replace(coding, level=level))
-            found = stratified_odds_ratio(start, pair, continuity, seed)
+            found = stratified_odds_ratio(witness, pair, covariates.matched, settings)
             size = float(pair.sample.counts[pair.group == 1].sum())
-            by_level.append(Stratum(((coding.column, level),), found.measures, size))
+            by_level.append(Stratum(((coding.column, level),), found["measures"], size))
     words = "Name one level as the exposed to see its strata, zero cells and tests of homogeneity."
-    notes = (*start.notes, Note("level-by-level", words))
-    method = f"{found.method}, for each level against the reference"
-    return replace(start, method=method, by_level=tuple(by_level), notes=notes)
+    notes = (Note("level-by-level", words),)
+    method = f"{found['method']}, for each level against the reference"
+    return Figures(method=method, by_level=tuple(by_level), notes=notes)
 
 
-def _with_counts(found: Estimate, covariates: Covariates) -> tuple[Stratum, ...]:
+def _with_counts(
+    levels: tuple[Stratum, ...], coding: Coding, covariates: Covariates
+) -> tuple[Stratum, ...]:
     """Each level with its 2×2 table against the reference."""
-    assert found.exposure
     everyone, counted = covariates.sample.groups(()), []
-    for stratum in found.by_level:
-        pair = _pair(covariates, replace(found.exposure, level=stratum.levels[0][1]))
+    for stratum in levels:
+        pair = _pair(covariates, replace(coding, level=stratum.levels[0][1]))
         cells = two_by_twos(pair, everyone).cells[:, 0]
         counted.append(replace(stratum, table=tuple(cells.tolist())))
     return tuple(counted)

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.coding import Coding
 from ...data.columns import Column, Floats, Mask
 from ...data.counts import quotient
 from ...errors import DataError
+from ...model.witness import Witness
 from ...text.messages import Note
 from ...text.names import listed, shown
 from ..models.glm import fit_logistic
@@ -22,8 +24,9 @@ from ..models.terms import (
     spline,
 )
 from ..positivity import Overlap, PositivityError
+from ..results.figures import Figures
 from ..results.parts import Homogeneity, Stratum, strata_of
-from ..results.values import Estimate
+from ..settings import Settings
 from .covariates import FEWEST_EVENTS_FOR_A_TERM, Adjustment, Covariates
 from .exposure_contrasts import ExposureTerm, curve_contrasts, level_contrasts, unit_contrast
 from .homogeneity import RAO_SCOTT, UNKNOWN_SIZE, with_result
@@ -37,10 +40,12 @@ _MOST_CURVE_TERMS = 12
 _ROWS_TRIED_FIRST = 20_000
 
 
-def regressed_odds_ratio(start: Estimate, covariates: Covariates, is_dose: bool) -> Estimate:
-    """`start`, completed from a regression on the exposure and these covariates."""
-    coding, sample, formula = start.exposure, covariates.sample, covariates.settings.outcome_formula
-    assert coding
+def regressed_odds_ratio(
+    witness: Witness, coding: Coding, covariates: Covariates, is_dose: bool
+) -> Figures:
+    """From a regression on the exposure and these covariates."""
+    sample, formula = covariates.sample, covariates.settings.outcome_formula
+    confidence = covariates.settings.confidence
     column = sample.columns[coding.column].pruned()
 
     def read(term: Term | None = None) -> ExposureTerm:
@@ -58,39 +63,36 @@ def regressed_odds_ratio(start: Estimate, covariates: Covariates, is_dose: bool)
     if not is_dose and model.sets is None:
         _require_positivity(model, covariates.names, flexible.values.sum(axis=1) > 0)
     fit = model.fit(contrasts.values[used], adjustment.basis)
-    measures = model.odds_ratios(fit, contrasts.rows, start.confidence)
+    measures = model.odds_ratios(fit, contrasts.rows, confidence)
     if all(measure.value is None for measure in measures):
-        raise DataError(_no_information(start, covariates.names))
+        raise DataError(_no_information(coding, covariates.names))
 
+    figures = Figures(homogeneity=(), notes=() if is_dose else _separation(model, column))
     if coding.level is None:
-        by_level = tuple(
+        figures["by_level"] = tuple(
             Stratum(((coding.column, level),), {"odds_ratio": measure}, size)
             for level, measure, size in zip(
                 contrasts.levels, measures, _sizes(covariates, flexible, is_dose), strict=True
             )
         )
-        found = replace(start, by_level=by_level)
     else:
-        found = replace(start, measures={"odds_ratio": measures[0]})
+        figures["measures"] = {"odds_ratio": measures[0]}
     plain, name = unit_contrast(column) if is_dose else flexible, contrasts.name
-    is_stated = formula is not None
-    if is_dose and coding.level is None and (not is_stated or _is_line(contrasts, plain)):
-        found = _per_unit(found, adjustment, plain, flexible, is_stated)
-        name = plain.name if found.exposure and found.exposure.per_unit else name
-    if found.measures and not (is_dose and coding.level):
-        found = replace(found, by_given=_by_given(start, adjustment, plain))
+    if is_dose and coding.level is None and (formula is None or _is_line(contrasts, plain)):
+        figures |= _per_unit(coding, adjustment, plain, flexible, covariates.settings)
+        name = plain.name if "measures" in figures else name
+    if "measures" in figures and not (is_dose and coding.level):
+        figures["by_given"] = _by_given(witness, adjustment, plain, confidence)
 
-    assert start.outcome is not None
     sets = f", within {listed(adjustment.conditioned)}" if adjustment.conditioned else ""
     kind = "conditional " if sets else "Firth's " if model.is_penalised else ""
     terms = " + ".join([name, *(term.name for term in adjustment.terms if term.name)])
-    tests = _interaction_tests(start, covariates, adjustment, fit, plain.values[used], is_dose)
-    return replace(
-        found,
+    dose = column.name if is_dose else None
+    tests = _interaction_tests(witness, covariates, adjustment, fit, plain.values[used], dose)
+    return figures | Figures(
         method=f"{kind}logistic regression{sets}",
-        model=f"{shown(start.outcome.column)} ~ {terms}{sets}",
-        homogeneity=(*found.homogeneity, *tests),
-        notes=found.notes + (() if is_dose else _separation(model, column)),
+        model=f"{shown(witness.outcome[0])} ~ {terms}{sets}",
+        homogeneity=(*figures["homogeneity"], *tests),
     )
 
 
@@ -139,9 +141,8 @@ def _require_positivity(model: OutcomeModel, names: Sequence[str], is_exposed: M
     overlap.require_any(propensity)
 
 
-def _no_information(start: Estimate, names: Sequence[str]) -> str:
-    assert start.exposure
-    exposure = shown(start.exposure.column)
+def _no_information(coding: Coding, names: Sequence[str]) -> str:
+    exposure = shown(coding.column)
     return (
         f"The terms of {listed(names)} are collinear with {exposure}, or separate the "
         "cases from the non-cases, so the regression has no odds ratio. It takes data in which "
@@ -150,32 +151,33 @@ def _no_information(start: Estimate, names: Sequence[str]) -> str:
 
 
 def _per_unit(
-    found: Estimate,
+    coding: Coding,
     adjustment: Adjustment,
     line: ExposureTerm,
     curve: ExposureTerm,
-    is_stated: bool,
-) -> Estimate:
+    settings: Settings,
+) -> Figures:
     """With one odds ratio per unit, unless the data reject a straight line that nobody stated."""
-    model, used, coding = adjustment.model, adjustment.used, found.exposure
-    assert coding
+    model, used = adjustment.model, adjustment.used
     fit = model.fit(line.values[used], adjustment.basis)
     untested = Homogeneity((coding.column,), False, "score test of linearity, against a spline")
     test = with_result(untested, *model.score(fit, curve.values[used]))
-    found = replace(found, homogeneity=(_if_sampled(model, test),))
-    if test.is_rejected and not is_stated:
-        return found
-    (measure,) = model.odds_ratios(fit, line.rows, found.confidence)
+    figures = Figures(homogeneity=(_if_sampled(model, test),))
+    if test.is_rejected and settings.outcome_formula is None:
+        return figures
+    (measure,) = model.odds_ratios(fit, line.rows, settings.confidence)
     if {measure.value, measure.low, measure.high} & {0, np.inf}:
         note = f"The odds ratio per unit of {shown(coding.column)} overflows: use a smaller unit."
-        return replace(found, notes=(*found.notes, Note("unit-too-large", note)))
-    return replace(found, measures={"odds_ratio": measure}, exposure=replace(coding, per_unit=True))
+        return figures | Figures(notes=(Note("unit-too-large", note),))
+    per_unit = replace(coding, per_unit=True)
+    return figures | Figures(measures={"odds_ratio": measure}, exposure=per_unit)
 
 
-def _by_given(start: Estimate, adjustment: Adjustment, term: ExposureTerm) -> tuple[Stratum, ...]:
+def _by_given(
+    witness: Witness, adjustment: Adjustment, term: ExposureTerm, confidence: float
+) -> tuple[Stratum, ...]:
     """The odds ratio at each level of what it is conditional on, where the cases can bear it."""
-    model, sample, witness = adjustment.model, adjustment.model.sample, start.witness
-    assert witness is not None
+    model, sample = adjustment.model, adjustment.model.sample
     most_levels = min(_MOST_LEVELS_COMPARED, model.events / FEWEST_EVENTS_FOR_A_TERM)
     for names in (witness.kept, [name for name in witness.given if name in witness.kept]):
         if 1 < (levels := sample.groups(names)).count <= most_levels:
@@ -185,28 +187,27 @@ def _by_given(start: Estimate, adjustment: Adjustment, term: ExposureTerm) -> tu
     indicators = np.eye(levels.count)[levels.of]
     covariates = model.basis([*adjustment.terms, Term("", lambda _: indicators)])
     fit = model.fit(term.values[adjustment.used] * indicators, covariates)
-    measures = model.odds_ratios(fit, term.rows * np.eye(levels.count), start.confidence)
+    measures = model.odds_ratios(fit, term.rows * np.eye(levels.count), confidence)
     return strata_of(sample, names, [{"odds_ratio": measure} for measure in measures])
 
 
 def _interaction_tests(
-    start: Estimate,
+    witness: Witness,
     covariates: Covariates,
     adjustment: Adjustment,
     fit: OutcomeFit,
     exposure: Floats,
-    is_dose: bool,
+    dose: str | None,
 ) -> Iterator[Homogeneity]:
     """Score tests of exposure × covariate terms: first of what is assumed, then of what is implied.
 
     The second allows for the first's terms. A rejection is tested again in a model that has each
     term's main effects, and a finer curve in a dose; the larger p-value is reported.
     """
-    model, witness = adjustment.model, start.witness
-    assert witness is not None
+    model = adjustment.model
     sides = np.array([model.outcome, 1 - model.outcome]) * model.weight
     levels = np.column_stack([exposure, 1 - exposure.sum(axis=1)])
-    smallest = model.events if is_dose else (sides @ levels).min()
+    smallest = model.events if dose else (sides @ levels).min()
     allowed = np.zeros((len(exposure), 0))
     for names, is_implied in ((witness.kept, False), (witness.z, True)):
         columns = [model.sample.columns[name].pruned() for name in names]
@@ -230,17 +231,16 @@ def _interaction_tests(
         test = with_result(untested, *model.score(fit, allowed))
         if test.is_rejected:
             # Curvature that the main effects miss looks like interaction. A true one outlasts them.
-            main_effects = np.hstack([modifiers, *([_fine_curve(model, start)] if is_dose else [])])
+            main_effects = np.hstack([modifiers, *([_fine_curve(model, dose)] if dose else [])])
             closer = model.score(model.fit(main_effects, fit.design), allowed)
             test = max(test, with_result(untested, *closer), key=lambda each: each.p_value or 0)
         yield _if_sampled(model, test)
 
 
-def _fine_curve(model: OutcomeModel, start: Estimate) -> Floats:
+def _fine_curve(model: OutcomeModel, dose: str) -> Floats:
     """A spline in the dose, with as many terms as the events can bear."""
-    assert start.exposure
     terms = int(np.clip(model.events / EVENTS_FOR_A_TERM, 1, _MOST_CURVE_TERMS))
-    return natural_spline(model.sample.columns[start.exposure.column], model.weight, terms)
+    return natural_spline(model.sample.columns[dose], model.weight, terms)
 
 
 def _may_modify(column: Column, matched: tuple[str, ...]) -> bool:

@@ -1,7 +1,5 @@
 """The user's own `outcome_formula` for an odds ratio, checked against the graph."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...data.coding import code_outcome, indicator
@@ -51,7 +49,7 @@ def with_formula_checked(analysis: Analysis) -> Analysis:
         )
         witness = found.witness
         if witness and witness.route is Route.COLLAPSING and {*witness.kept, *witness.z} == held:
-            return replace(analysis, formula=replace(formula, witness=witness))
+            return analysis.with_witness(witness)
         faults.append("" if witness else f" {found.reason}")
     raise QueryError(
         f"By the graph, a regression on {listed(sorted(held)) or 'the exposure alone'} does not "

@@ -1,7 +1,6 @@
 """The odds ratio by stratum, pooled by Mantel and Haenszel's method, and tested for homogeneity."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from ...text.messages import Note
 from ...text.names import listed
 from ..comparison import Comparison
 from ..inference.survey import Sampling
+from ..results.figures import Figures
 from ..results.parts import Homogeneity, Measure, strata_of
-from ..results.values import Estimate
+from ..settings import Settings
 from . import homogeneity
 from .mantel_haenszel import SurveyRows, TwoByTwos
 
@@ -35,11 +35,10 @@ def two_by_twos(comparison: Comparison, strata: Groups) -> TwoByTwos:
 
 
 def stratified_odds_ratio(
-    start: Estimate, comparison: Comparison, continuity: float, seed: int
-) -> Estimate:
-    """`start`, completed with the Mantel-Haenszel odds ratio over its witness's strata."""
-    witness, sample, confidence = start.witness, comparison.sample, start.confidence
-    assert witness is not None
+    witness: Witness, comparison: Comparison, matched: tuple[str, ...], settings: Settings
+) -> Figures:
+    """The Mantel-Haenszel odds ratio over the witness's strata."""
+    sample, confidence, continuity = comparison.sample, settings.confidence, settings.continuity
     names = witness.kept + witness.z
     strata, levels = sample.groups(names), sample.groups(witness.kept)
     groups = Groups(levels.of[strata.first], levels.count)
@@ -50,7 +49,7 @@ def stratified_odds_ratio(
             "is no odds ratio. Group a covariate of many values into wider levels."
         )
     tables, notes = _corrected(observed, continuity)
-    if start.matched_on and strata.count == sample.groups(start.matched_on).count:
+    if matched and strata.count == sample.groups(matched).count:
         # Nearly every matched set has a zero cell, and many are concordant.
         sets = int(observed.informative.sum())
         words = (
@@ -65,14 +64,13 @@ def stratified_odds_ratio(
         return [{"odds_ratio": measure} for measure in tables.measures(parts, confidence)]
 
     has_finer_strata = witness.kept and witness.z
-    return replace(
-        start,
+    return Figures(
         method=f"Mantel-Haenszel over {listed(names)}" if names else "the sample's own 2×2 table",
         measures=measures(tables.together())[0],
         strata=strata_of(sample, names, measures(tables.singly()), observed.cells.T.tolist()),
         by_given=strata_of(sample, witness.kept, measures(groups)) if has_finer_strata else (),
-        homogeneity=_tests(witness, observed, groups, seed),
-        notes=start.notes + notes,
+        homogeneity=_tests(witness, observed, groups, settings.seed),
+        notes=notes,
     )
 
 

@@ -15,14 +15,16 @@ from ...model.witness.factorising import CFactorWitness
 from ...text.messages import Note, option
 from ...text.names import listed
 from ..analysis import Analysis
+from ..assembly import assemble
 from ..comparison import Comparison, require_clusters
 from ..inference import intervals
 from ..inference.bootstrap import bootstrap
 from ..inference.contrasts import MEANS, RISKS
 from ..inference.variance import Linearised
-from ..means.risks import crude_measures, with_figures
+from ..means.risks import crude_measures, figures_of
 from ..odds_ratios import homogeneity
 from ..odds_ratios.methods import crude_odds_ratio
+from ..results.figures import Figures
 from ..results.parts import Measure
 from ..results.values import Estimate
 from ..settings import Settings
@@ -52,24 +54,26 @@ def estimate_by_plug_in(analysis: Analysis) -> Estimate:
     sample, population = analysis.read(names, witness.table)
     held = {*witness.given, *witness.table}.union(*(term.given for term in terms))
     _require_discrete(analysis, sample, [n for n in names if n in held or n not in witness.outcome])
-    start, comparison = analysis.compare(
-        *aligned(sample, population) if population else (sample, None)
-    )
-    start = replace(start, method="the formula at the observed proportions (plug-in estimator)")
-    if witness.risk == ONE:
-        return replace(start, measures={"odds_ratio": Measure(1.0, 1.0, 1.0, _BY_THE_GRAPH)})
+    comparison = analysis.compare(*aligned(sample, population) if population else (sample, None))
+    method = Figures(method="the formula at the observed proportions (plug-in estimator)")
+    return assemble(analysis, comparison, method | _figures(witness, comparison, names, settings))
 
+
+def _figures(
+    witness: CFactorWitness, comparison: Comparison, names: list[str], settings: Settings
+) -> Figures:
+    if witness.risk == ONE:
+        return Figures(measures={"odds_ratio": Measure(1.0, 1.0, 1.0, _BY_THE_GRAPH)})
     if settings.replicates != 0:
-        require_clusters(sample.take(comparison.group >= 0), *witness.exposure, *witness.given)
-    plug_in = PlugIn(witness, start, comparison, names, settings)
+        compared = comparison.sample.take(comparison.group >= 0)
+        require_clusters(compared, *witness.exposure, *witness.given)
+    plug_in = PlugIn(witness, comparison, names, settings)
     found, notes = plug_in.influenced()
-    has_intervals = settings.gives_intervals(sample)
-    if has_intervals and settings.replicates:
+    if settings.gives_intervals(comparison.sample) and settings.replicates:
         found = replace(found, replicates=bootstrap(found, plug_in.values, settings))
-    start = replace(start, notes=start.notes + notes)
-    if witness.target.is_odds_ratio:
-        return _odds_ratios(start, comparison, plug_in, found, has_intervals)
-    return _means(start, comparison, plug_in, found, settings, has_intervals)
+    of_target = _odds_ratios if witness.target.is_odds_ratio else _means
+    figures = of_target(comparison, plug_in, found, settings)
+    return figures | Figures(notes=notes + figures.get("notes", ()))
 
 
 def _require_discrete(analysis: Analysis, sample: Cells, names: list[str]) -> None:
@@ -83,15 +87,10 @@ def _require_discrete(analysis: Analysis, sample: Cells, names: list[str]) -> No
 
 
 def _means(
-    start: Estimate,
-    comparison: Comparison,
-    plug_in: PlugIn,
-    found: Linearised,
-    settings: Settings,
-    has_intervals: bool,
-) -> Estimate:
-    witness, sample = start.witness, comparison.sample
-    assert isinstance(witness, CFactorWitness)
+    comparison: Comparison, plug_in: PlugIn, found: Linearised, settings: Settings
+) -> Figures:
+    witness, sample = plug_in.witness, comparison.sample
+    has_intervals = settings.gives_intervals(sample)
     sizes = comparison.by_group(sample.groups(witness.given), sample.counts).clip(1)
     measures = comparison.outcome.measures(found, sizes, has_intervals, settings.confidence)
     if free_names(witness.risk).isdisjoint(witness.exposure):
@@ -109,8 +108,8 @@ def _means(
             else {}
         )
     else:
-        crude = crude_measures(start, comparison, settings)
-    return with_figures(replace(start, crude=crude), sample, witness.given, measures)
+        crude = crude_measures(witness, comparison, settings)
+    return figures_of(witness, sample, witness.given, measures) | Figures(crude=crude)
 
 
 def _tilted_contrasts(
@@ -138,11 +137,11 @@ def _extended_to(values: Floats, measure: Measure) -> Measure:
 
 
 def _odds_ratios(
-    start: Estimate, comparison: Comparison, plug_in: PlugIn, found: Linearised, has_intervals: bool
-) -> Estimate:
+    comparison: Comparison, plug_in: PlugIn, found: Linearised, settings: Settings
+) -> Figures:
     """Each stratum's, and their average on the log scale."""
-    assert start.witness is not None
-    given, ratios = start.witness.given, found.values[:, 0]
+    has_intervals, confidence = settings.gives_intervals(comparison.sample), settings.confidence
+    given, ratios = plug_in.witness.given, found.values[:, 0]
     usable = np.flatnonzero(ratios > 0)
     logs = np.log(ratios[usable])
     influence = found.influence[:, usable] @ sparse.diags_array(1 / ratios[usable])
@@ -161,23 +160,23 @@ def _odds_ratios(
             return pooled
 
         ratio = intervals.ratio_measure(
-            value, on_log, found, lambda drawn: from_values(drawn[among]), start.confidence
+            value, on_log, found, lambda drawn: from_values(drawn[among]), confidence
         )
         if found.replicates is None and ratio.low and ratio.high:
             moves = np.log([ratio.low / value, ratio.high / value])
             ratio = _extended_to(from_values(plug_in.tilted(found, on_log, moves, among)), ratio)
-        return _with_bias_variance(bias + float(weights @ left_out_bias), ratio, start.confidence)
+        return _with_bias_variance(bias + float(weights @ left_out_bias), ratio, confidence)
 
     measures = [{"odds_ratio": Measure(ratio)} for ratio in ratios]
     for place, alone in zip(usable, np.eye(len(usable)), strict=True):
         measures[place]["odds_ratio"] = averaged(alone)
+    figures = figures_of(plug_in.witness, comparison.sample, given, measures)
+    figures |= Figures(crude=crude_odds_ratio(comparison, confidence), notes=())
     if (ratios == 0).any():
         words = "An empty cell makes an odds ratio 0, which has no interval and is not pooled."
-        start = replace(start, notes=(*start.notes, Note("zero-odds-ratio", words)))
-    start = replace(start, crude=crude_odds_ratio(comparison, start.confidence))
-    start = with_figures(start, comparison.sample, given, measures)
+        figures["notes"] += (Note("zero-odds-ratio", words),)
     if not given or not len(usable):
-        return start
+        return figures
     information = _information(comparison, given)
     weights = information[usable] / information[usable].sum()
     lost = 1 - information[usable].sum() / information.sum()
@@ -187,11 +186,12 @@ def _odds_ratios(
             f"The strata of {listed(given)} are too sparse to pool: their average would be biased. "
             "Merge levels."
         )
-        return replace(start, notes=(*start.notes, Note("too-thin-to-pool", words)))
+        figures["notes"] += (Note("too-thin-to-pool", words),)
+        return figures
     sampling = found.sampling if has_intervals else None
     test = homogeneity.of_recovered(given, logs, influence, sampling)
     pooled = {"odds_ratio": averaged(weights, bias)}
-    return replace(start, measures=pooled, homogeneity=(test,), pooled_over=given)
+    return figures | Figures(measures=pooled, homogeneity=(test,), pooled_over=given)
 
 
 def _with_bias_variance(bias: float, ratio: Measure, confidence: float) -> Measure:

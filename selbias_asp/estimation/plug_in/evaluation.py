@@ -22,7 +22,6 @@ from ...text.names import listed
 from ..comparison import EXPOSURE_GROUPS, Comparison, WeightPlan
 from ..inference.variance import Linearised, leverage_corrected
 from ..means.pool import Pool, pool_rows
-from ..results.values import Estimate
 from ..settings import Settings
 
 MOST_STRATA = 500
@@ -78,7 +77,6 @@ class PlugIn:
     def __init__(
         self,
         witness: CFactorWitness,
-        start: Estimate,
         comparison: Comparison,
         names: list[str],
         settings: Settings,
@@ -91,10 +89,10 @@ class PlugIn:
                 f"is computed for at most {MOST_STRATA}. Merge levels."
             )
         self.pool = pool = pool_rows(comparison, WeightPlan(witness.table, (), tuple(names)))
-        (y,) = witness.outcome
+        (y,), case = witness.outcome, comparison.outcome.coding
         codes = [column.codes for column in pool.columns.values()]
         self.cells = group_rows([pool.in_sample.astype(np.intp), *codes], len(pool))
-        self.pseudo_counts = _PseudoCounts.of(pool, y, is_needed=start.outcome is not None)
+        self.pseudo_counts = _PseudoCounts.of(pool, y, is_needed=case is not None)
         rows = np.append(self.cells.first, self.pseudo_counts.template)
         self.labels = {n: np.array(c.labels)[c.codes[rows]] for n, c in pool.columns.items()}
         self.labels[y][self.cells.count :] = self.pseudo_counts.outcomes
@@ -110,7 +108,7 @@ class PlugIn:
         self.reference: dict[str, str] = {}
         self.scores: dict[Origin, CountedRows] = {}
         self.scale, self.shift = 1.0, 0.0
-        if start.outcome is None:
+        if case is None:
             # A mean is the formula averaged under weights that rise with the outcome.
             outcome, score = self.sample.columns[y], Probability((y,), (), Source.SOLVED)
             self.shift = 2 * outcome.levels.min() - outcome.levels.max()
@@ -118,10 +116,10 @@ class PlugIn:
             self.scores[score] = CountedRows({y: outcome.labels}, outcome.levels - self.shift)
             self.formula = summed([y], self.formula, score)
         else:
-            self.asked = [{**cell, y: str(start.outcome.level)} for cell in self.asked]
-        if start.outcome and witness.target.is_odds_ratio:
+            self.asked = [{**cell, y: str(case.level)} for cell in self.asked]
+        if case and witness.target.is_odds_ratio:
             self.asked = self.asked[:1]
-            self.reference = {**groups[1], y: str(start.outcome.reference)}
+            self.reference = {**groups[1], y: str(case.reference)}
 
     def _evaluated(
         self, times: Floats, smoothed: bool = False, among: Integers | slice = slice(None)

@@ -10,8 +10,8 @@ from ..analysis import Analysis
 from ..comparison import Comparison, WeightPlan
 from ..means.methods import Means, recover_means
 from ..outcome import Measurement
+from ..results.figures import Figures
 from ..results.parts import Survival
-from ..results.values import Estimate
 from ..settings import Settings
 from .curves import COLUMNS, CrudeCurves, Curves, Observed
 from .pseudo_outcomes import PseudoOutcomes
@@ -33,8 +33,8 @@ class CensoredTimes:
         kinds = group_rows((ranked(each[rows].round(10))[0] for each in every), len(rows))
         return Measurement(self.survival.time, found.risks[0, -1, rows], kinds=kinds.of)
 
-    def completed(self, found: Estimate, analysis: Analysis, means: Means) -> Estimate:
-        """An estimate of the mean of `outcome`, with the measures and curves of a time."""
+    def completed(self, figures: Figures, analysis: Analysis, means: Means) -> Figures:
+        """The figures of the mean of `outcome`, with the measures and curves of a time."""
         settings, names = analysis.settings, means.estimator.plan.by
         recovered = Curves(means, self.adjusted, self.observed, settings, analysis.weights)
         each = recovered.measures()
@@ -42,11 +42,11 @@ class CensoredTimes:
         sample = means.estimator.comparison.sample
         given = [sample.describe(row, names) for row in sample.groups(names).first]
         curves = [*recovered.table("recovered", given), *crude.table("crude", [""])]
-        return replace(
-            found,
-            method=f"pseudo-outcomes for censoring, then {found.method}",
+        strata = zip(figures.get("strata", ()), each, strict=False)
+        return figures | Figures(
+            method=f"pseudo-outcomes for censoring, then {figures['method']}",
             measures={} if names else each[0],
-            strata=tuple(replace(s, measures=m) for s, m in zip(found.strata, each, strict=False)),
+            strata=tuple(replace(s, measures=m) for s, m in strata),
             crude=crude.measures()[0],
             size=self.observed.sample.size,
             survival=replace(self.survival, curves=pd.DataFrame(curves, columns=COLUMNS)),
