@@ -1,7 +1,7 @@
 """Validated data: rows or cells with their levels, their counts of people, and their weights."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -20,8 +20,33 @@ _MOST_CODES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Rows:
     """Rows of data, each standing for `counts` people, with a total `weight` that is never zero.
+
+    survey: their clusters and survey strata; None if people were drawn one by one.
+    """
+
+    columns: Mapping[str, Column]
+    weight: Floats
+    counts: Floats
+    survey: Survey | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def groups(self, names: Iterable[str]) -> Groups:
+        return group_rows((self.columns[name].codes for name in names), len(self))
+
+    def levels_at(self, row: int | np.intp, names: Iterable[str]) -> tuple[tuple[str, str], ...]:
+        return tuple((name, self.columns[name].label_at(row)) for name in names)
+
+    def describe(self, row: int | np.intp, names: Iterable[str]) -> str:
+        return describe(self.levels_at(row, names))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(Rows):
+    """The rows of one of the user's tables.
 
     kind: "counts" are frequencies, perhaps fractional, and `weight` equals `counts`. "weights" are
         sampling weights, whose scale means nothing. "exact" has no sampling error that we know
@@ -30,22 +55,14 @@ class Cells:
     rows: positions in the sheet; for a merged cell, that of its first row.
     notes: what the user must be told, such as rows left out for missing values.
     is_cohort: whether these are all rows of a cohort, selected or not.
-    survey: their clusters and survey strata; None if people were drawn one by one.
     """
 
-    name: str
-    columns: Mapping[str, Column]
-    weight: Floats
-    counts: Floats
     squares: Floats
     rows: Integers
     kind: Kind
+    name: str
     notes: tuple[Note, ...] = ()
     is_cohort: bool = False
-    survey: Survey | None = None
-
-    def __len__(self) -> int:
-        return len(self.weight)
 
     @property
     def size(self) -> float | None:
@@ -59,15 +76,6 @@ class Cells:
 
     def levels(self, name: str) -> tuple[str, ...]:
         return self.columns[name].labels
-
-    def groups(self, names: Iterable[str]) -> Groups:
-        return group_rows((self.columns[name].codes for name in names), len(self))
-
-    def levels_at(self, row: int | np.intp, names: Iterable[str]) -> tuple[tuple[str, str], ...]:
-        return tuple((name, self.columns[name].label_at(row)) for name in names)
-
-    def describe(self, row: int | np.intp, names: Iterable[str]) -> str:
-        return describe(self.levels_at(row, names))
 
     def take(self, rows: Mask | Integers) -> "Cells":
         """Some of the rows. Every level keeps its code."""

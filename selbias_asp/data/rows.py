@@ -82,7 +82,7 @@ def read_rows(
         notes += (Note("proportions", words),)
     read = {name: column_in(sheet, name, rows) for name in columns}
     total, squares = (counts * weight, counts * weight**2) if weights else (counts, counts)
-    return Cells(sheet.name, read, total, counts, squares, rows, kind, notes)
+    return Cells(read, total, counts, squares, rows, kind, sheet.name, notes)
 
 
 def with_survey(cells: Cells, sheet: Sheet, columns: SurveyColumns, count: CountColumn) -> Cells:

@@ -116,7 +116,6 @@ class ImplicationRows:
 
         first, second = (side.survey or Survey.simple(len(side)) for side in sides)
         cells = Cells(
-            sample.name,
             {
                 name: replace(own, codes=np.append(own.codes, population.columns[name].codes))
                 for name, own in sample.columns.items()
@@ -126,6 +125,7 @@ class ImplicationRows:
             both("squares", 2),
             np.append(sample.rows, population.rows),
             "weights" if "weights" in (sample.kind, population.kind) else "counts",
+            sample.name,
             sample.notes + population.notes,
             survey=first.beside(second) if sample.survey or population.survey else None,
         )

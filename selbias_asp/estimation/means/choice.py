@@ -10,10 +10,8 @@ from ...text.messages import option
 from ...text.names import listed
 from ..comparison import Comparison, WeightPlan
 from ..settings import Method, Settings
-from .nuisance import SPARSE_STRATUM
 from .risk_sets import RiskSets
 
-_FEW_STRATA, _SPARSE_SHARE = 20, 0.05
 _MODELLED = {
     "doubly-robust": "targeted maximum likelihood (TMLE), which is doubly robust",
     "weighting": "inverse probability weighting, from logistic models",
@@ -56,11 +54,7 @@ def choose_method(comparison: Comparison, plan: WeightPlan, settings: Settings) 
 
 
 def _strata_serve(comparison: Comparison, plan: WeightPlan, settings: Settings) -> bool:
-    """Whether, at each step and in each exposure group, somebody in every stratum passes.
-
-    Where a step has 20 strata or more, at most 5% of the people may be in strata in which under
-    five pass. A step without covariates has nothing that a model could add.
-    """
+    """Whether they are filled at each step. One without covariates has nothing for a model."""
     sample, population = comparison.sample, comparison.population
     apart = comparison.stratifiers(plan)
     for name in set(plan.external) - apart if population else ():
@@ -73,15 +67,7 @@ def _strata_serve(comparison: Comparison, plan: WeightPlan, settings: Settings) 
         if np.bincount(sample.columns[name].codes).max() == 1:
             return False
     sets = RiskSets(comparison, plan, settings.without_models())
-    pool = sets.pool
-    for k, step in enumerate(sets.steps):
-        if apart.issuperset(step.history):
-            continue
-        strata = pool.groups(step.history)
-        for at_risk in sets.at_risk:
-            weight = strata.sum(pool.weight * at_risk[k])
-            passing = strata.sum(pool.counts * at_risk[k + 1])
-            is_sparse = weight[passing < SPARSE_STRATUM].sum() > _SPARSE_SHARE * weight.sum()
-            if weight[passing == 0].any() or (is_sparse and strata.count >= _FEW_STRATA):
-                return False
-    return True
+    return all(
+        apart.issuperset(step.history) or sets.fill_strata(step.history, k, k + 1, is_strict=False)
+        for k, step in enumerate(sets.steps)
+    )

@@ -23,8 +23,6 @@ from ..settings import Settings
 from .models import CellMeans, Learned, Model, Regression
 from .risk_sets import RiskSets
 
-SPARSE_STRATUM = 5
-"""Fewer people than this cannot show their own variation."""
 _LEAST_PROBABILITY = 1e-13
 
 
@@ -153,17 +151,8 @@ class NuisanceModels(RiskSets):
         """TMLE needs no learner where, in each stratum, enough people pass from start to end."""
         if self.is_exact or not self._split(names)[0]:
             return True
-        pool, levels = self.pool, max(len(self.pool.columns[name].levels) for name in names)
-        is_sparse = levels * SPARSE_STRATUM > pool.counts.sum()
-        if is_sparse or not self.is_targeted or self.settings.estimators:
-            return False
-        cells = pool.groups(names)
-        is_by_group = not set(names).isdisjoint(self.comparison.exposures)
-        for rows in self.at_risk:
-            needed = rows[start] if is_by_group else self.remaining[start]
-            if cells.spread(pool.counts * rows[end])[needed].min() < SPARSE_STRATUM:
-                return False
-        return True
+        may_be = self.is_targeted and not self.settings.estimators
+        return may_be and self.fill_strata(names, start, end, is_strict=True)
 
     def _propensities(self, k: int) -> Iterator[Propensity]:
         step, pool, among = self.steps[k], self.pool, self.comparison.among

@@ -1,15 +1,14 @@
 """The rows of the sample and of the population in one table, with identical rows merged."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from ...data.cells import describe
-from ...data.columns import Column, Floats, Integers, Mask
-from ...data.groups import Groups, group_rows, ranked
+from ...data.cells import Rows
+from ...data.columns import Floats, Integers, Mask
+from ...data.groups import group_rows, ranked
 from ...data.surveys import Survey
 from ...model.groups import Among
 from ..comparison import Comparison, WeightPlan
@@ -20,7 +19,7 @@ _PEOPLE_IN_PROPORTIONS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Pool(Rows):
     """A cohort's selected rows are in both the sample and the population, unless that is the rest.
 
     columns: code 0 stands in where a row has no value; no model reads it there.
@@ -30,28 +29,15 @@ class Pool:
     of_sample: the pooled row of each row of the sample.
     """
 
-    columns: Mapping[str, Column]
-    weight: Floats
-    counts: Floats
     group: Integers
     outcome: Floats
     in_sample: Mask
     in_population: Mask
     of_sample: Integers
-    survey: Survey | None = None
-
-    def __len__(self) -> int:
-        return len(self.weight)
 
     @cached_property
     def sampling(self) -> Sampling:
         return Sampling(self.counts, self.survey)
-
-    def groups(self, names: Iterable[str]) -> Groups:
-        return group_rows((self.columns[name].codes for name in names), len(self))
-
-    def describe(self, row: int | np.intp, names: Iterable[str]) -> str:
-        return describe((name, self.columns[name].label_at(row)) for name in names)
 
     def to_sample(self, values: Floats, weight: Floats) -> Floats:
         """Share out each pooled row's amount among the sample's rows, in proportion to `weight`."""

@@ -1,5 +1,6 @@
 """A plan as a row of steps, and the risk set of each: selection, follow-up and exposure."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -7,12 +8,17 @@ from itertools import accumulate
 import numpy as np
 
 from ...data.columns import Mask
+from ...data.counts import quotient
 from ...data.groups import Groups
 from ...errors import DataError
 from ...text.names import shown
 from ..comparison import EXPOSURE_GROUPS, Comparison, PlanStep, WeightPlan
 from ..settings import Settings
 from .pool import pool_rows
+
+SPARSE_STRATUM = 5
+"""Fewer people than this cannot show their own variation."""
+_FEW_STRATA, _SPARSE_SHARE = 20, 0.05
 
 
 def _steps_of(plan: WeightPlan, comparison: Comparison, settings: Settings) -> list[PlanStep]:
@@ -98,6 +104,27 @@ class RiskSets:
     def in_either_group(self, k: int) -> Mask:
         """The rows that are at risk of step k."""
         return self.at_risk[0][k] | self.at_risk[1][k]
+
+    def fill_strata(self, names: Sequence[str], start: int, end: int, *, is_strict: bool) -> bool:
+        """Whether, in each exposure group, enough pass from start to end to do without a model.
+
+        No stratum may be empty. Of 20 strata or more, the sparse ones may hold 5% of the people.
+        is_strict: none may be sparse, where a learner is at hand in any case.
+        """
+        pool = self.pool
+        levels = max(len(pool.columns[name].levels) for name in names)
+        if is_strict and levels * SPARSE_STRATUM > pool.counts.sum():
+            return False
+        strata = pool.groups(names)
+        most = 0 if is_strict else _SPARSE_SHARE if strata.count >= _FEW_STRATA else np.inf
+        is_by_group = not set(names).isdisjoint(self.comparison.exposures)
+        for rows in self.at_risk:
+            weight = strata.sum(pool.weight * (rows if is_by_group else self.remaining)[start])
+            passing = strata.sum(pool.counts * rows[end])
+            sparse = quotient(weight[passing < SPARSE_STRATUM].sum(), weight.sum())
+            if weight[passing == 0].any() or sparse > most:
+                return False
+        return True
 
     def passes(self, step: PlanStep, side: int) -> Mask:
         """The rows that do at this step as the exposure group does."""

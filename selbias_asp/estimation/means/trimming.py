@@ -15,8 +15,8 @@ from ..results.wording import number
 from ..settings import Settings
 from .balance import standardised_differences
 from .iterated import Estimator
-from .nuisance import SPARSE_STRATUM
 from .pool import Pool
+from .risk_sets import SPARSE_STRATUM
 
 _MOST_NAMED = 3
 _ROUNDING = 1e-9
