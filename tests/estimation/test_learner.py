@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 import selbias_asp as sb
 from selbias_asp.data.columns import Column
 from selbias_asp.deadline import Deadline
+from selbias_asp.estimation.models import learner as learner_module
 from selbias_asp.estimation.models.folds import FOLDS, deal
 from selbias_asp.estimation.models.learner import Learner
 
@@ -227,3 +228,44 @@ def test_the_seed_deals_clusters_that_all_differ_in_their_share_of_cases():
         assert all((own // FOLDS).tolist() == [0, 1, 2, 3] for own in folds)
         partitions.add(frozenset(map(tuple, folds)))
     assert len(partitions) == 5
+
+
+def test_each_split_deals_the_people_of_a_small_table_of_counts_anew():
+    counts, nobody = np.array([60.0, 90, 150]), np.full(3, -1)
+    dealt = deal(np.arange(3), counts, np.zeros(3, int), nobody, 3, np.random.default_rng(0))
+    tables = [pd.crosstab(dealt.rows, fold, dealt.share, aggfunc="sum") for fold in dealt.fold]
+    assert all(np.allclose(table.sum(axis=1), 1) for table in tables)
+    assert len({table.round(9).to_csv() for table in tables}) == 3
+
+
+def test_the_splits_of_a_small_study_are_separate_ridge_regressions(monkeypatch):
+    """Each fold's, by the normal equations on its own training rows, and then averaged."""
+    grow, grown = learner_module.grow_ridge, []
+
+    def recording(data, undersmooth):
+        grown.append((data, (found := grow(data, undersmooth))[1].parts[0]))
+        return found
+
+    monkeypatch.setattr(learner_module, "grow_ridge", recording)
+    disagree = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        w = covariates(120, 1, rng)
+        y = (w.w0 + w.w0**2 / 6 + rng.normal(size=120)).to_numpy()
+        found = learned(w, y).full[0]
+        data, fit = grown[-1]
+        blocks = [
+            terms.at(data.rows, data.folds) if hasattr(terms, "at") else [terms(data.rows)] * 15
+            for terms in fit.terms
+        ]
+        expected, is_used = np.zeros(120), fit.penalty < 1e9
+        for k in range(3 * FOLDS):
+            is_own = data.fold[k // FOLDS] == k % FOLDS
+            design = np.vstack([block[k] for block in blocks])[is_used[k]].T
+            x, penalty = design[~is_own], np.diag(fit.penalty[k, is_used[k]])
+            slopes = np.linalg.solve(x.T @ x + penalty, x.T @ data.response[~is_own])
+            expected[is_own] += (design[is_own] @ slopes).clip(0, 1) / 3
+        expected = y.min() + np.ptp(y) * expected[np.argsort(data.response)]
+        assert found[np.argsort(y)] == pytest.approx(expected, abs=1e-6)
+        disagree += (is_used != is_used[0]).any()
+    assert disagree

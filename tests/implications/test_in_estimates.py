@@ -36,6 +36,12 @@ def test_a_confounder_that_the_graph_denies_leads_the_report():
     assert pickle.loads(pickle.dumps(found)).implications == found.implications
 
 
+def test_an_implication_that_is_tested_is_cross_checked(monkeypatch):
+    monkeypatch.setattr("selbias_asp.recovery.implications.solve_separators", lambda *_: {})
+    with pytest.raises(sb.CrossCheckError):
+        sb.estimate(LACKING, sb.Effect(), confounded())
+
+
 def test_an_odds_ratio_loses_its_causal_reading():
     assert sb.estimate(LACKING, sb.OddsRatio(), confounded(agreement=0.5)).causal is True
     assert sb.estimate(LACKING, sb.OddsRatio(), confounded()).causal is False
