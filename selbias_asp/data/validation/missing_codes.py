@@ -61,7 +61,8 @@ def check_missing_codes(
         counts = counts * 1000
     clear, possible = _suspect_levels(column, counts)
     # A rare third value would turn the risk of a yes/no outcome into a mean.
-    if is_outcome and column.levels.tolist() == [-1, 0, 1] and counts[0] < counts.sum() * _MANY / 2:
+    has_third_value = is_outcome and np.array_equal(column.levels, [-1, 0, 1])
+    if has_third_value and counts[0] < counts.sum() * _MANY / 2:
         clear = possible
     for suspect in (clear, possible):
         found = map(column.written, column.levels[suspect].tolist())

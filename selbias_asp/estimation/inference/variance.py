@@ -1,5 +1,6 @@
 """Estimates with their influence function, and the small-sample correction of its residuals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,10 +70,9 @@ class Linearised:
 
     def moments(self, influence: Any, power: int) -> Any:
         """Each column of an influence, to this power, summed over the people."""
-        entries = influence.tocsc()
-        column = np.arange(entries.shape[1]).repeat(np.diff(entries.indptr))
-        terms = entries.data**power * self.counts[entries.indices]
-        return np.bincount(column, terms, entries.shape[1])
+        entries = influence.tocsc(copy=True)
+        entries.data = math.prod([entries.data] * power)  # far quicker than ** past a square
+        return self.counts @ entries
 
     def perturbed(self, times: Floats) -> Floats:
         """The values, to first order, if each row counted so many times over.

@@ -140,7 +140,7 @@ class StepData:
     def _marginal(self, column: Column) -> Marginal:
         is_seen = np.zeros(len(column.levels), dtype=bool)
         is_seen[column.codes[self.passing_rows]] = True
-        shares = np.bincount(column.codes, self.shares, len(is_seen)).astype(float)
+        shares = np.bincount(column.codes, self.shares, len(is_seen)).astype(float, copy=False)
         return Marginal(column.levels, shares, np.flatnonzero(is_seen))
 
     @cached_property
