@@ -20,7 +20,7 @@ _MOST_CODES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class WeightedRows:
     """Rows of data, each standing for `counts` people, with a total `weight` that is never zero.
 
     survey: their clusters and survey strata; None if people were drawn one by one.
@@ -45,7 +45,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells(Rows):
+class Cells(WeightedRows):
     """The rows of one of the user's tables.
 
     kind: "counts" are frequencies, perhaps fractional, and `weight` equals `counts`. "weights" are

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from ...data.cells import Rows
+from ...data.cells import WeightedRows
 from ...data.columns import Floats, Integers, Mask
 from ...data.groups import group_rows, ranked
 from ...data.surveys import Survey
@@ -19,7 +19,7 @@ _PEOPLE_IN_PROPORTIONS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Pool(Rows):
+class Pool(WeightedRows):
     """A cohort's selected rows are in both the sample and the population, unless that is the rest.
 
     columns: code 0 stands in where a row has no value; no model reads it there.
