@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
+import pandas as pd
 
 from ..data.columns import Column
 from ..data.study import Study
@@ -153,7 +153,7 @@ def _is_known_for_all(study: Study, name: str) -> bool:
     # One value in all the unselected may be a code for a missing value.
     if study.is_cohort and (
         not study.recorded(name)[study.lost].all()
-        or len(np.unique(study.sheet.codes(name)[study.lost])) < 2
+        or len(pd.unique(study.sheet.codes(name)[study.lost])) < 2
     ):
         return False
     try:
@@ -173,7 +173,7 @@ def _is_affordable(study: Study, witness: Witness, terms: int) -> bool:
         if not is_measurement(sample.columns[witness.outcome[0]]):
             yield sample.groups(witness.outcome).sum(sample.counts).min()
         if cluster := study.survey.cluster:
-            yield len(np.unique(study.sheet.codes(cluster)[study.selected])) / 2
+            yield len(pd.unique(study.sheet.codes(cluster)[study.selected])) / 2
 
     if terms and min(sizes()) < max(FEWEST_PEOPLE, PEOPLE_FOR_A_TERM * terms):
         raise _WithheldError(

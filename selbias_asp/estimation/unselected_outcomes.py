@@ -1,6 +1,6 @@
 """Whether the outcome in a cohort's unselected rows is real, or a code for a missing value."""
 
-import numpy as np
+import pandas as pd
 
 from ..data.selections import selection_columns
 from ..data.study import Study
@@ -19,7 +19,7 @@ def may_be_missing_code(study: Study, problem: Problem) -> bool:
 
 def _is_constant(study: Study, outcome: str) -> bool:
     rows = study.lost & study.recorded(outcome)
-    return study.is_cohort and len(np.unique(study.sheet.codes(outcome)[rows])) == 1
+    return study.is_cohort and len(pd.unique(study.sheet.codes(outcome)[rows])) == 1
 
 
 def _is_second_phase(study: Study, problem: Problem) -> bool:
@@ -33,7 +33,7 @@ def _is_second_phase(study: Study, problem: Problem) -> bool:
     if not study.recorded(outcome)[study.lost].all():
         return False
     codes = sheet.codes(outcome)
-    if len(np.unique(codes[study.everyone & study.recorded(outcome)])) != 2:
+    if len(pd.unique(codes[study.everyone & study.recorded(outcome)])) != 2:
         return False
     baseline = Dag(study.graph).ancestors(problem.exposure)
     places = {sheet.place(name) for name in baseline if sheet.has(name)}

@@ -42,7 +42,8 @@ def plot_overlap(estimate: Estimate) -> Figure:
         raise DataError(
             f"This estimate ({estimate.method}) fits no probabilities, so has no overlap to plot."
         )
-    by_model = {str(model): rows for model, rows in estimate.overlap.groupby("model", sort=False)}
+    models = estimate.overlap.groupby("model", sort=False, observed=True)
+    by_model = {str(model): rows for model, rows in models}
     panels = {model: panel for model, panel in _PANELS.items() if model in by_model}
     for model, rows in by_model.items():
         panels.setdefault(model, (model, "Probability of this step", tuple(rows.group.unique())))

@@ -238,6 +238,6 @@ def _overlap(estimator: Estimator, found: Run) -> pd.DataFrame | None:
     if not parts:
         return None
     sizes = [len(part[0]) for part in parts.values()]
-    labels = (pd.Index(list(names)).repeat(sizes) for names in zip(*parts, strict=True))
-    columns = *labels, *np.hstack([*parts.values()])
-    return pd.DataFrame(dict(zip(_OVERLAP_COLUMNS, columns, strict=True)))
+    labels = (pd.Categorical(names).repeat(sizes) for names in zip(*parts, strict=True))
+    columns = *labels, *map(np.concatenate, zip(*parts.values(), strict=True))
+    return pd.DataFrame(dict(zip(_OVERLAP_COLUMNS, columns, strict=True)), copy=False)

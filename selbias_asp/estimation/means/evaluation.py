@@ -64,9 +64,10 @@ def _at_levels(analysis: Analysis, plan: WeightPlan) -> Estimate:
             analysis.refuse_stray_text(sample, covariates, f"{error} ")
             raise
     analysis.refuse_stray_text(sample, covariates)
+    continuous = [name for name in covariates if sample.columns[name].is_continuous]
+    del sample, population, comparison  # The models read their own, which may be large.
     if settings.estimators:
         return _by_models(analysis, plan, method)
-    continuous = [name for name in covariates if sample.columns[name].is_continuous]
     why = "the covariates leave some strata empty or sparse"
     if continuous:
         why = f"{listed(continuous)} {'are' if continuous[1:] else 'is'} continuous"

@@ -87,7 +87,7 @@ def additive_terms(columns: Columns, counts: Floats, events: float) -> list[Term
 
     events: the people in the rarer class of a yes/no response, or all for a measurement.
     """
-    levels = {name: len(np.unique(column.codes)) for name, column in columns.items()}
+    levels = {name: len(column.pruned().levels) for name, column in columns.items()}
     numbers = [name for name in columns if is_ordered(columns[name]) and levels[name] > 2]
     others = sum(count - 1 for name, count in levels.items() if name not in numbers)
     room = events / EVENTS_FOR_A_TERM - others
