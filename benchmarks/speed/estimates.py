@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from .measuring import DisagreementError, Timing, cpu_timing
 
-ROWS = (200, 500, 2_000, 20_000, 100_000, 1_000_000)
+ROWS = (30, 100, 200, 500, 2_000, 20_000, 100_000, 1_000_000)
 ROWS_WITH_LEVELS = 50_000
 EFFECT = 1.0
 Contestant = Callable[[pd.DataFrame], tuple[float, float]]

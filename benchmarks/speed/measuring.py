@@ -40,7 +40,8 @@ class Timing:
     def __str__(self) -> str:
         if self.seconds is None:
             return self.remark
-        return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{self.seconds * 1000:.3g} ms"
+        seconds = float(f"{self.seconds:.3g}")
+        return f"{seconds:g} s" if seconds >= 1 else f"{seconds * 1000:g} ms"
 
 
 def cpu_timing(job: Callable[[], Any], repeats: int = 1) -> Timing:
